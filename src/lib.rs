@@ -1,0 +1,5 @@
+//! Proved Sprague-Grundy values at scale.
+
+mod error;
+
+pub use error::{Error, Result};
