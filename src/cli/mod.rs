@@ -1,0 +1,77 @@
+//! The command line: one file a subcommand, each of which parses, calls and prints.
+
+mod numbers;
+mod output;
+mod run;
+mod shared;
+mod text_file;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cluster::Launch;
+use crate::job::Ending;
+use crate::{Error, Result};
+
+/// `EX_TEMPFAIL`: try again.
+const RESUMABLE: u8 = 75;
+
+/// Proved Sprague-Grundy values of Grundy's game, octal games and a colouring game on trees
+#[derive(Parser)]
+#[command(name = "nimsieve", version, args_override_self = true, max_term_width = 110)]
+#[command(after_help = "Example:\n  nimsieve sieve --heaps 2^26 --out runs/grundy\n\n\
+    Exit status: 0 done, 2 bad usage or input, 75 stopped early and resumable, 1 anything else.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Run(run::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<Ending> {
+        match self {
+            Self::Run(args) => run::run(args),
+        }
+    }
+}
+
+/// Runs the `nimsieve` program on this process's arguments.
+pub fn main() -> ExitCode {
+    // A thread that unwinds leaves the other threads and ranks waiting for ever.
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        print_panic(panic);
+        signal_hook::low_level::exit(1);
+    }));
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        let_rank_0_speak();
+        error.exit()
+    });
+    match cli.command.run() {
+        Ok(Ending::Done) => ExitCode::SUCCESS,
+        Ok(Ending::Resumable) => RESUMABLE.into(),
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let_rank_0_speak();
+            report(&error);
+            error.exit_status().into()
+        }
+    }
+}
+
+fn report(error: &Error) {
+    crate::note!("error: {error}");
+}
+
+/// Before the ranks have met, each finds the same fault. Rank 0 reports it and the launcher ends the rest; a rank that
+/// outlives this wait had a fault of its own.
+fn let_rank_0_speak() {
+    if Launch::detect().is_some_and(|launch| launch.rank > 0) {
+        std::thread::sleep(std::time::Duration::from_secs(3));
+    }
+}

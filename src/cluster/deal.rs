@@ -1,0 +1,165 @@
+//! Independent tasks, dealt to whichever thread of whichever rank is free.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Backoff, Cluster};
+use crate::{Error, Result};
+
+/// The order in which results are collected.
+#[derive(Clone, Copy)]
+pub enum Order {
+    /// As they come.
+    Any,
+    /// By task number. At most `ahead` tasks are dealt and not yet collected, which bounds memory.
+    InTurn { ahead: usize },
+}
+
+/// What the collector is called with.
+pub enum Dealt<R> {
+    /// A task's number and result.
+    Done(usize, R),
+    /// Nothing yet: a chance to report progress, commit or stop.
+    Waiting,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Instruction {
+    Take(usize),
+    Cancel,
+    Leave,
+}
+
+/// A task's number, its result or message, and the time it took.
+type Outcome<R> = (usize, Result<R, String>, Duration);
+
+impl Cluster {
+    /// Runs `work` on each task in `0..tasks` and `collect` on rank 0 with each result. Once `collect` breaks or
+    /// anything fails, no more tasks are dealt and the flag passed to `work` is set. After a break, the results of
+    /// tasks under way are still collected. Gives rank 0 the time that each rank's threads spent working.
+    pub fn deal<R: Send + Serialize + DeserializeOwned>(
+        &self,
+        tasks: usize,
+        order: Order,
+        work: impl Fn(usize, &AtomicBool) -> Result<R> + Sync,
+        collect: impl FnMut(Dealt<R>) -> Result<ControlFlow<()>>,
+    ) -> Result<Vec<Duration>> {
+        let tag = self.next_tag();
+        let cancelled = AtomicBool::new(false);
+        let (finished, outcomes) = channel();
+        rayon::in_place_scope(|scope| {
+            let start = |task: usize| {
+                let (finished, work, cancelled) = (finished.clone(), &work, &cancelled);
+                scope.spawn(move |_| {
+                    let began = Instant::now();
+                    let result = work(task, cancelled).map_err(|error| error.to_string());
+                    let _ = finished.send((task, result, began.elapsed()));
+                });
+            };
+            let table = Table { cluster: self, tag, cancelled: &cancelled };
+            let next = |quiet: &Backoff| outcomes.recv_timeout(quiet.pause().max(Duration::from_micros(200))).ok();
+            if self.leads() {
+                table.deal(tasks, order, start, next, collect)
+            } else {
+                table.play(start, next);
+                Ok(Vec::new())
+            }
+        })
+    }
+}
+
+struct Table<'a> {
+    cluster: &'a Cluster,
+    tag: i32,
+    cancelled: &'a AtomicBool,
+}
+
+impl Table<'_> {
+    fn deal<R: DeserializeOwned>(
+        &self,
+        tasks: usize,
+        order: Order,
+        start: impl Fn(usize),
+        next: impl Fn(&Backoff) -> Option<Outcome<R>>,
+        mut collect: impl FnMut(Dealt<R>) -> Result<ControlFlow<()>>,
+    ) -> Result<Vec<Duration>> {
+        let Self { cluster, tag, cancelled } = *self;
+        let mut free = cluster.threads.clone();
+        let mut busy = vec![Duration::ZERO; free.len()];
+        let (mut dealt, mut collected) = (0, 0);
+        let mut waiting = BTreeMap::new();
+        let mut failure = None;
+        let mut quiet = Backoff::start();
+        loop {
+            let limit = match order {
+                Order::Any => tasks,
+                Order::InTurn { ahead } => tasks.min(collected + ahead),
+            };
+            while dealt < limit && !cancelled.load(Relaxed) {
+                let Some(rank) = (0..free.len()).filter(|&rank| free[rank] > 0).max_by_key(|&rank| free[rank]) else {
+                    break;
+                };
+                free[rank] -= 1;
+                if rank == 0 {
+                    start(dealt)
+                } else {
+                    cluster.send(rank, tag, &Instruction::Take(dealt))
+                }
+                dealt += 1;
+            }
+            if collected == dealt {
+                cluster.send_to_all(tag, &Instruction::Leave);
+                return failure.map_or(Ok(busy), Err);
+            }
+            let mut events = Vec::new();
+            match cluster.poll(tag).or_else(|| Some((0, next(&quiet)?))) {
+                Some((rank, (task, result, time))) => {
+                    quiet = Backoff::start();
+                    free[rank] += 1;
+                    busy[rank] += time;
+                    let turn = if matches!(order, Order::Any) { collected } else { task };
+                    waiting.insert(turn, result.map(|result| Dealt::Done(task, result)).map_err(Error::Failed));
+                    while let Some(event) = waiting.remove(&collected) {
+                        events.push(event);
+                        collected += 1;
+                    }
+                }
+                None => events.push(Ok(Dealt::Waiting)),
+            }
+            for event in events {
+                if failure.is_some() {
+                    break;
+                }
+                let flow = event.and_then(&mut collect).unwrap_or_else(|error| {
+                    failure = Some(error);
+                    ControlFlow::Break(())
+                });
+                if flow.is_break() && !cancelled.swap(true, Relaxed) {
+                    cluster.send_to_all(tag, &Instruction::Cancel);
+                }
+            }
+        }
+    }
+
+    fn play<R: Serialize>(&self, start: impl Fn(usize), next: impl Fn(&Backoff) -> Option<Outcome<R>>) {
+        let mut quiet = Backoff::start();
+        loop {
+            match self.cluster.poll(self.tag) {
+                Some((_, Instruction::Take(task))) => start(task),
+                Some((_, Instruction::Cancel)) => self.cancelled.store(true, Relaxed),
+                Some((_, Instruction::Leave)) => return,
+                None => match next(&quiet) {
+                    Some(outcome) => self.cluster.send(0, self.tag, &outcome),
+                    None => continue,
+                },
+            }
+            quiet = Backoff::start();
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Runs each job kind to its end: resume, progress, deadline, commit.
+
+mod control;
+mod progress;
+
+pub use self::control::{Control, Ending};
+pub use self::progress::{Progress, report_busy};

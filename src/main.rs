@@ -1,0 +1,5 @@
+//! The `nimsieve` program.
+
+fn main() -> std::process::ExitCode {
+    nimsieve::main()
+}

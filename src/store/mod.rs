@@ -1,0 +1,8 @@
+//! Run directories: each is both a checkpoint and a dataset. `docs/format.md` describes them.
+
+mod manifest;
+pub mod npy;
+mod run_dir;
+
+pub use self::manifest::{Entry, Kind, Manifest, is_committed, kind_of};
+pub use self::run_dir::RunDir;
