@@ -3,12 +3,20 @@
 mod cli;
 mod cluster;
 mod error;
+mod game;
 mod job;
+mod sieve;
 mod store;
 
 #[doc(hidden)]
 pub use cli::main;
 pub use error::{Error, Result};
+pub use game::{Game, Nimber};
+pub use sieve::compute;
+pub use store::Dataset;
+
+#[cfg(target_endian = "big")]
+compile_error!("nimsieve maps little-endian files as they are, so it needs a little-endian target");
 
 /// A line on stderr, in one write. Unlike `eprintln!` it does not panic when the log has gone away.
 macro_rules! note {

@@ -1,10 +1,14 @@
 //! The command line: one file a subcommand, each of which parses, calls and prints.
 
+mod export;
 mod numbers;
 mod output;
 mod run;
 mod shared;
+mod sieve;
+mod status;
 mod text_file;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -29,14 +33,23 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Sieve(sieve::Args),
     Run(run::Args),
+    Status(status::Args),
+    Export(export::Args),
+    Verify(verify::Args),
 }
 
 impl Command {
     fn run(self) -> Result<Ending> {
         match self {
-            Self::Run(args) => run::run(args),
+            Self::Sieve(args) => return sieve::run(args),
+            Self::Run(args) => return run::run(args),
+            Self::Status(args) => status::run(args)?,
+            Self::Export(args) => export::run(args)?,
+            Self::Verify(args) => verify::run(args)?,
         }
+        Ok(Ending::Done)
     }
 }
 

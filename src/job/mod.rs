@@ -2,6 +2,7 @@
 
 mod control;
 mod progress;
+pub mod sieve;
 
 pub use self::control::{Control, Ending};
 pub use self::progress::{Progress, report_busy};

@@ -3,6 +3,8 @@
 mod manifest;
 pub mod npy;
 mod run_dir;
+mod values;
 
 pub use self::manifest::{Entry, Kind, Manifest, is_committed, kind_of};
 pub use self::run_dir::RunDir;
+pub use self::values::{Dataset, Keep, MOST_HEAPS, SieveState, Writer, shard};

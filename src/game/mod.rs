@@ -1,0 +1,12 @@
+//! Rules, nimbers, mex sets and the plain reference solvers.
+
+mod mex;
+pub mod naive;
+pub mod periodicity;
+mod rules;
+
+pub use self::mex::MexSet;
+pub use self::rules::Game;
+
+/// A Sprague-Grundy value.
+pub type Nimber = u16;

@@ -1,0 +1,107 @@
+//! Verifying a `sieve` run: its files, its statistics and, on request, every value.
+
+use std::ops::{ControlFlow, Range};
+use std::time::Instant;
+
+use crate::cluster::{Cluster, Dealt, Order};
+use crate::game::periodicity::{FINGERPRINT_STRIDE, FINGERPRINT_WIDTH, fingerprint};
+use crate::job::{Progress, report_busy};
+use crate::sieve::history::CHUNK;
+use crate::sieve::kernel::Kernel;
+use crate::sieve::{Tally, first_fault};
+use crate::store::{Dataset, Entry, Keep};
+use crate::{Error, Result, note};
+
+/// Enough tasks under way for any cluster. Their results are tiny.
+const IN_TURN: Order = Order::InTurn { ahead: 1 << 16 };
+
+/// Checks the files that hold `heaps`, and with `recompute` derives each of their values again.
+pub fn verify(cluster: &Cluster, dataset: &Dataset, heaps: Range<u64>, recompute: bool) -> Result<()> {
+    let contradiction = check_files(cluster, dataset, &heaps)?;
+    if recompute {
+        check_values(cluster, dataset, heaps)?;
+    }
+    // This comes last, because a wrong value explains it better.
+    contradiction.map_or(Ok(()), |what| {
+        let advice = if recompute { "" } else { ": run `verify --recompute` to find the first wrong heap" };
+        Err(Error::Failed(format!("the values in {} do not match {what}{advice}", dataset.dir().display())))
+    })
+}
+
+/// Fails on a bad hash or frame. Returns, on rank 0, what the values contradict, if anything.
+fn check_files(cluster: &Cluster, dataset: &Dataset, heaps: &Range<u64>) -> Result<Option<&'static str>> {
+    let overlaps = |entry: &&Entry| entry.range.start < heaps.end && heaps.start < entry.range.end;
+    let files: Vec<_> = dataset.manifest.files.iter().filter(overlaps).collect();
+    let (has_shards, fingerprints) = (dataset.state().keep == Keep::Shards, dataset.fingerprints()?);
+    let check = |file: usize, _: &_| {
+        dataset.check_file(files[file])?;
+        let is_shard = has_shards && dataset.volumes.contains(files[file]);
+        is_shard.then(|| count_shard(dataset, files[file], &fingerprints)).transpose()
+    };
+
+    let mut progress = cluster.leads().then(|| Progress::new("files", 0, files.len() as u64));
+    let (mut total, mut contradiction) = (Tally { mask: dataset.tally().mask, ..Tally::default() }, None);
+    cluster.deal(files.len(), IN_TURN, check, |dealt| {
+        if let Dealt::Done(file, counted) = dealt {
+            progress.iter_mut().for_each(|progress| progress.update(file as u64 + 1));
+            if let Some((tally, copies_agree)) = counted {
+                total.join(tally);
+                contradiction = contradiction.or((!copies_agree).then_some("its history or fingerprints"));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    if progress.take().is_some() {
+        note!(
+            "{} files match their hashes{}",
+            files.len(),
+            if has_shards { ", and every frame its checksum" } else { "" }
+        );
+        if has_shards && *heaps == (0..dataset.heaps()) && total != *dataset.tally() {
+            contradiction = Some("the statistics in its manifest");
+        }
+    }
+    Ok(contradiction)
+}
+
+/// A shard's own tally, and whether the history files and fingerprints within it agree with it.
+fn count_shard(dataset: &Dataset, shard: &Entry, fingerprints: &[u64]) -> Result<(Tally, bool)> {
+    let values = dataset.read(shard.range.clone())?;
+    let part = |heaps: &Range<u64>| {
+        values.get(
+            heaps.start.checked_sub(shard.range.start)? as usize..heaps.end.checked_sub(shard.range.start)? as usize,
+        )
+    };
+    let mut tally = Tally { heaps: shard.range.start, mask: dataset.tally().mask, ..Tally::default() };
+    tally.record(&values);
+    let history_agrees = dataset.history_files().all(|entry| {
+        part(&entry.range).is_none_or(|values| entry.check(dataset.dir(), bytemuck::cast_slice(values)).is_ok())
+    });
+    let fingerprints_agree = shard.range.clone().step_by(FINGERPRINT_STRIDE as usize).all(|first| {
+        part(&(first..first + FINGERPRINT_WIDTH)).map(fingerprint)
+            == fingerprints.get((first / FINGERPRINT_STRIDE) as usize).copied()
+    });
+    Ok((tally, history_agrees && fingerprints_agree))
+}
+
+fn check_values(cluster: &Cluster, dataset: &Dataset, heaps: Range<u64>) -> Result<()> {
+    let (count, began) = (heaps.end - heaps.start, Instant::now());
+    let part = |task: usize| heaps.start + task as u64 * CHUNK..heaps.end.min(heaps.start + (task as u64 + 1) * CHUNK);
+    let check = |task, _: &_| first_fault(Kernel::detect(), dataset.game(), dataset.tally(), dataset, part(task));
+    let mut progress = cluster.leads().then(|| Progress::new("heaps", 0, count));
+    let busy = cluster.deal(count.div_ceil(CHUNK) as usize, IN_TURN, check, |dealt| {
+        match dealt {
+            Dealt::Done(_, Some(fault)) => return Err(Error::Failed(format!("{}: {fault}", dataset.dir().display()))),
+            Dealt::Done(task, None) => {
+                progress.iter_mut().for_each(|progress| progress.update(part(task).end - heaps.start))
+            }
+            Dealt::Waiting => {}
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    if let Some(summary) = progress.map(|progress| progress.summary(count)) {
+        note!("recomputed {summary}: every value of heaps {heaps:?} follows from those before it");
+        report_busy(cluster, &busy, began.elapsed());
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! One sequence on several workers.
+//!
+//! Heaps cannot be sieved before those below them, so the work is sharded instead of the range. The lead runs the head.
+//! Helpers serve it the exclusions of far taps, prove its candidates, and pack them for storage. A lead without helpers
+//! does it all, by the same code. Between stretches everything comes to rest, so a roll-back has nothing in flight.
+
+mod balance;
+mod helper;
+mod lead;
+mod task;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use self::balance::Costs;
+pub use self::helper::help;
+pub use self::lead::Plan;
+use self::task::{Answer, Hands, Task};
+pub use self::task::{PARCEL, Packer};
+use super::history::{Chunk, History};
+use super::kernel::Kernel;
+use super::planes::Layout;
+use super::proof::Witnesses;
+use super::taps::Tap;
+use crate::game::Game;
+
+/// Beyond this the head is the limit, and more workers only add messages.
+pub const MOST_WORKERS: usize = 8;
+
+/// How workers reach each other. Worker 0 is the lead, and messages between two workers keep their order.
+pub trait Post {
+    fn workers(&self) -> usize;
+    fn send(&mut self, to: usize, message: Message);
+    /// From the lead to every helper.
+    fn broadcast(&mut self, message: Message);
+    fn poll(&mut self) -> Option<(usize, Message)>;
+    /// Sleeps a little, when nothing is urgent.
+    fn nap(&mut self);
+}
+
+/// What workers say to each other.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Message(Word);
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Word {
+    /// To helpers: this chunk is now the last of the history.
+    History(u64, Chunk),
+    Witnesses(Arc<Witnesses>),
+    /// To a helper: serve these taps for these heaps.
+    Serve {
+        layout: Layout,
+        taps: Vec<Tap>,
+        heaps: Range<u64>,
+    },
+    /// To a serving helper: the next block.
+    Candidates(Chunk),
+    /// From a serving helper: its planes for the next block.
+    Exclusions(#[serde(with = "serde_bytes")] Vec<u8>),
+    Task(Task),
+    Answer(Answer),
+    /// To helpers: the stretch is over.
+    Rest,
+    /// From a helper: nothing more is on its way, and this is how it spent its time.
+    Rested {
+        serving: Duration,
+        on_tasks: Duration,
+    },
+    Leave,
+}
+
+/// The lead's side of a crew. Dropping it sends the helpers home.
+pub struct Crew<'a> {
+    post: Option<&'a mut dyn Post>,
+    hands: Hands,
+    /// The helpers' histories agree with the lead's below this heap.
+    shared: u64,
+    costs: Costs,
+    /// The time that each worker has spent working.
+    pub busy: Vec<Duration>,
+}
+
+impl<'a> Crew<'a> {
+    /// One worker, which packs nothing.
+    pub fn solo(kernel: Kernel, game: &Game) -> Self {
+        Self::of(None, Hands::new(kernel, game, None))
+    }
+
+    /// Leads the workers of `post`. All the others must be in `help`.
+    pub fn new(kernel: Kernel, game: &Game, packer: Packer, post: &'a mut dyn Post) -> Self {
+        let mut crew = Self::of(Some(post), Hands::new(kernel, game, Some(packer)));
+        // An empty stretch is a round trip to every helper.
+        let round_trips = (0..16).map(|_| {
+            let began = Instant::now();
+            crew.rest();
+            began.elapsed()
+        });
+        let round_trip = round_trips.min().unwrap_or_default();
+        crew.costs.round_trip = round_trip.as_secs_f64() * 1e9;
+        crew
+    }
+
+    fn of(post: Option<&'a mut dyn Post>, hands: Hands) -> Self {
+        let busy = vec![Duration::ZERO; post.as_ref().map_or(1, |post| post.workers())];
+        Self { post, hands, shared: 0, costs: Costs::default(), busy }
+    }
+
+    fn send(&mut self, to: usize, word: Word) {
+        self.post.iter_mut().for_each(|post| post.send(to, Message(word.clone())));
+    }
+
+    fn broadcast(&mut self, word: Word) {
+        self.post.iter_mut().for_each(|post| post.broadcast(Message(word.clone())));
+    }
+
+    fn poll(&mut self) -> Option<(usize, Word)> {
+        self.post.as_mut()?.poll().map(|(from, message)| (from, message.0))
+    }
+
+    /// Sends the helpers the values they lack.
+    fn share(&mut self, history: &History) {
+        for (index, chunk) in history.chunks_from(self.shared) {
+            self.broadcast(Word::History(index, chunk.clone()));
+        }
+        self.shared = history.len();
+    }
+
+    /// Waits until nothing is in flight. Returns the time that the helpers spent serving, and on tasks.
+    fn rest(&mut self) -> (Duration, Duration) {
+        self.broadcast(Word::Rest);
+        let (mut awake, mut times) = (self.busy.len() - 1, (Duration::ZERO, Duration::ZERO));
+        while awake > 0 {
+            match self.poll() {
+                Some((helper, Word::Rested { serving, on_tasks })) => {
+                    self.busy[helper] += serving + on_tasks;
+                    (awake, times) = (awake - 1, (times.0 + serving, times.1 + on_tasks));
+                }
+                Some(_) => {}
+                None => self.post.iter_mut().for_each(|post| post.nap()),
+            }
+        }
+        times
+    }
+}
+
+impl Drop for Crew<'_> {
+    fn drop(&mut self) {
+        self.broadcast(Word::Leave);
+    }
+}

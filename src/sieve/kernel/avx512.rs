@@ -1,0 +1,143 @@
+//! Vectors of 64 bytes, on Ice Lake, Zen 4 and later.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::{Simd, or_run_unaligned};
+
+/// For each `by`, the bit matrix that moves bit b to bit `b ^ by`.
+static FLIPS: [u64; 8] = {
+    let mut matrices = [0; 8];
+    let mut cell = 0;
+    while cell < 64 {
+        let (by, bit) = (cell / 8, cell % 8);
+        matrices[by] |= 1 << (8 * (7 - bit) + (bit ^ by));
+        cell += 1;
+    }
+    matrices
+};
+
+/// 0, 1, 2 and so on: any 64 in a row select a shifted vector out of two.
+static COUNTING: [u8; 128] = {
+    let mut bytes = [0; 128];
+    let mut at = 0;
+    while at < 128 {
+        bytes[at] = at as u8;
+        at += 1;
+    }
+    bytes
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512(());
+
+impl Avx512 {
+    pub fn new() -> Option<Self> {
+        (is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vpopcntdq")
+            && is_x86_feature_detected!("gfni")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("popcnt"))
+        .then_some(Self(()))
+    }
+}
+
+impl Simd for Avx512 {
+    type Vector = __m512i;
+    const BYTES: usize = 64;
+    const ACCUMULATORS: usize = 16;
+
+    #[inline(always)]
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,avx512vbmi,avx512vpopcntdq,gfni,bmi1,bmi2,popcnt")]
+        fn enabled<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
+    fn splat(self, byte: u8) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_set1_epi8(byte as i8) }
+    }
+
+    #[inline(always)]
+    fn load(self, bytes: &[u8]) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions, and the slice has the 64 bytes read.
+        unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn store(self, vector: __m512i, bytes: &mut [u8]) {
+        // SAFETY: `self` proves that the CPU has the instructions, and the slice has the 64 bytes written.
+        unsafe { _mm512_storeu_si512(bytes[..64].as_mut_ptr().cast(), vector) }
+    }
+
+    #[inline(always)]
+    fn or(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_or_si512(a, b) }
+    }
+
+    #[inline(always)]
+    fn xor(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_xor_si512(a, b) }
+    }
+
+    #[inline(always)]
+    fn interleave(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { [_mm512_unpacklo_epi8(a, b), _mm512_unpackhi_epi8(a, b)] }
+    }
+
+    #[inline(always)]
+    fn equal(self, a: __m512i, b: __m512i) -> u64 {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_cmpeq_epi8_mask(a, b) }
+    }
+
+    #[inline(always)]
+    fn at_least(self, a: __m512i, b: __m512i) -> u64 {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_cmpge_epu8_mask(a, b) }
+    }
+
+    #[inline(always)]
+    fn flip(self, vector: __m512i, by: u8) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_gf2p8affine_epi64_epi8(vector, _mm512_set1_epi64(FLIPS[usize::from(by % 8)] as i64), 0) }
+    }
+
+    #[inline(always)]
+    fn one_hot(self, indices: __m512i, plane: u8) -> __m512i {
+        let here = self.at_least(self.splat(7), self.xor(indices, self.splat(8 * plane)));
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let powers = _mm512_set1_epi64(0x8040_2010_0804_0201_u64 as i64);
+            _mm512_maskz_permutexvar_epi8(here, indices, powers)
+        }
+    }
+
+    #[inline(always)]
+    fn or_run<const N: usize>(self, sums: &mut [__m512i; N], bytes: &[u8], at: usize) {
+        if N < 8 {
+            return or_run_unaligned(self, sums, bytes, at);
+        }
+        // An unaligned load always spans two cache lines. Loading each line once and shifting is a fifth faster.
+        let (lines, shift) = (&bytes[at & !63..(at & !63) + 64 * (N + 1)], self.load(&COUNTING[at % 64..]));
+        let mut line = self.load(lines);
+        for (i, sum) in sums.iter_mut().enumerate() {
+            let next = self.load(&lines[64 * (i + 1)..]);
+            // SAFETY: `self` proves that the CPU has the instructions.
+            *sum = self.or(*sum, unsafe { _mm512_permutex2var_epi8(line, shift, next) });
+            line = next;
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The few vector operations that the sieve and the proof need, and the choice among CPUs.
+//!
+//! Kernels are written once, in safe code, over `Simd`. A value of a `Simd` type exists only on a CPU that has its
+//! instructions, which is what makes its methods safe.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+
+use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
+
+/// Bytes in the widest vector.
+pub const WIDEST: usize = 64;
+
+/// Operations on vectors of bytes. Each is to be inlined into a closure passed to `enter`.
+pub trait Simd: Copy {
+    type Vector: Copy;
+    /// Bytes in a vector: 16, 32 or 64.
+    const BYTES: usize;
+    /// How many vectors can stay in registers through a loop: 8 or 16.
+    const ACCUMULATORS: usize;
+
+    /// Calls `work` with these instructions enabled.
+    fn enter<R>(self, work: impl FnOnce() -> R) -> R;
+    fn splat(self, byte: u8) -> Self::Vector;
+    /// The first `BYTES` bytes.
+    fn load(self, bytes: &[u8]) -> Self::Vector;
+    fn store(self, vector: Self::Vector, bytes: &mut [u8]);
+    fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// A bit for each byte that is equal.
+    fn equal(self, a: Self::Vector, b: Self::Vector) -> u64;
+    /// A bit for each byte of `a` that is at least that of `b`.
+    fn at_least(self, a: Self::Vector, b: Self::Vector) -> u64;
+    /// Moves bit b of every byte to bit `b ^ by`, where `by` is below 8.
+    fn flip(self, vector: Self::Vector, by: u8) -> Self::Vector;
+    /// `1 << (index % 8)` for each byte `index` with `index / 8 == plane`, and otherwise 0.
+    fn one_hot(self, indices: Self::Vector, plane: u8) -> Self::Vector;
+    /// Within each lane of 16 bytes, the low halves of `a` and `b` interleaved, and the high halves.
+    fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+
+    /// ORs the `N` vectors from `bytes[at]` into `sums`. `bytes` must go on for one vector more.
+    #[inline(always)]
+    fn or_run<const N: usize>(self, sums: &mut [Self::Vector; N], bytes: &[u8], at: usize) {
+        or_run_unaligned(self, sums, bytes, at);
+    }
+}
+
+#[inline(always)]
+fn or_run_unaligned<S: Simd, const N: usize>(simd: S, sums: &mut [S::Vector; N], bytes: &[u8], at: usize) {
+    let run = &bytes[at..at + N * S::BYTES];
+    for (i, sum) in sums.iter_mut().enumerate() {
+        *sum = simd.or(*sum, simd.load(&run[i * S::BYTES..]));
+    }
+}
+
+/// The vector instructions in use.
+#[derive(Clone, Copy, Debug)]
+pub enum Kernel {
+    Portable(portable::Portable),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
+}
+
+impl Kernel {
+    /// Every kernel that this CPU runs, the fastest last.
+    pub fn available() -> Vec<Self> {
+        let kernels = [Self::Portable(portable::Portable)].into_iter();
+        #[cfg(target_arch = "x86_64")]
+        let kernels = kernels.chain(avx2::Avx2::new().map(Self::Avx2)).chain(avx512::Avx512::new().map(Self::Avx512));
+        kernels.collect()
+    }
+
+    /// The fastest kernel, or the available one that `NIMSIEVE_KERNEL` names.
+    pub fn detect() -> Self {
+        static CHOSEN: OnceLock<Kernel> = OnceLock::new();
+        *CHOSEN.get_or_init(|| {
+            let (kernels, named) = (Self::available(), std::env::var("NIMSIEVE_KERNEL").unwrap_or_default());
+            *kernels.iter().find(|kernel| kernel.name() == named).unwrap_or(&kernels[kernels.len() - 1])
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Portable(_) => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
+        }
+    }
+}
+
+/// Compiles `$work` once for each kernel, and runs it with `$simd` bound to the one in use.
+macro_rules! with_simd {
+    ($kernel:expr, |$simd:pat_param| $work:expr) => {{
+        use $crate::sieve::kernel::{Kernel, Simd};
+        match $kernel {
+            Kernel::Portable(simd) => with_simd!(@enter simd, $simd, $work),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2(simd) => with_simd!(@enter simd, $simd, $work),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512(simd) => with_simd!(@enter simd, $simd, $work),
+        }
+    }};
+    (@enter $token:ident, $simd:pat_param, $work:expr) => {{
+        let $simd = $token;
+        Simd::enter($token, #[inline(always)] || $work)
+    }};
+}
+pub(crate) use with_simd;
+
+/// Zeroed bytes that start on a cache line.
+pub struct Aligned {
+    storage: Vec<u8>,
+    start: usize,
+}
+
+impl Aligned {
+    /// At least `len` bytes.
+    pub fn zeroed(len: usize) -> Self {
+        let storage = vec![0; len + WIDEST];
+        Self { start: storage.as_ptr().addr().wrapping_neg() % WIDEST, storage }
+    }
+
+    /// A distance between rows of at least `len` bytes that spreads them over the sets of a cache.
+    pub fn stride(len: usize) -> usize {
+        len.next_multiple_of(4096) + 17 * WIDEST
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        &self.storage[self.start..]
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.storage[self.start..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn check<S: Simd>(simd: S, bytes: &[u8], at: usize, by: u8) {
+        let bytes_of = |vector| {
+            let mut bytes = vec![0; S::BYTES];
+            simd.store(vector, &mut bytes);
+            bytes
+        };
+        let (a, b) = (&bytes[..S::BYTES], &bytes[at..][..S::BYTES]);
+        let (x, y) = (simd.load(a), simd.load(b));
+        let each = |byte: &dyn Fn(usize) -> u8| (0..S::BYTES).map(byte).collect::<Vec<_>>();
+        let bits = |test: &dyn Fn(usize) -> bool| (0..S::BYTES).map(|i| u64::from(test(i)) << i).sum::<u64>();
+        assert_eq!(bytes_of(simd.xor(x, y)), each(&|i| a[i] ^ b[i]));
+        assert_eq!(simd.equal(x, simd.splat(b[0])), bits(&|i| a[i] == b[0]));
+        assert_eq!(simd.at_least(x, y), bits(&|i| a[i] >= b[i]));
+        assert_eq!(bytes_of(simd.flip(x, by)), each(&|i| (0..8).map(|bit| (a[i] >> bit & 1) << (bit ^ by)).sum()));
+        assert_eq!(bytes_of(simd.one_hot(x, b[0] / 8)), each(&|i| u8::from(a[i] / 8 == b[0] / 8) << (a[i] % 8)));
+        for (half, vector) in simd.interleave(x, y).into_iter().enumerate() {
+            assert_eq!(bytes_of(vector), each(&|i| [a, b][i % 2][i / 16 * 16 + half * 8 + i % 16 / 2]));
+        }
+        let mut sums = [x; 8];
+        simd.or_run(&mut sums, bytes, at);
+        for (run, sum) in sums.into_iter().enumerate() {
+            assert_eq!(bytes_of(sum), each(&|i| a[i] | bytes[at + run * S::BYTES + i]));
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn every_kernel_does_what_the_trait_says(bytes in prop::collection::vec(any::<u8>(), 768), at in 0..130usize, by in 0..8u8) {
+            for kernel in Kernel::available() {
+                with_simd!(kernel, |simd| check(simd, &bytes, at, by));
+            }
+        }
+    }
+}

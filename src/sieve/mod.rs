@@ -1,0 +1,23 @@
+//! The engine for heap games: values in, proved values out. `docs/algorithm.md` explains it.
+
+pub mod crew;
+pub mod history;
+pub mod kernel;
+mod mask;
+mod planes;
+mod proof;
+mod recompute;
+mod replay;
+mod scalar;
+mod search;
+mod sequence;
+mod tally;
+mod taps;
+#[cfg(test)]
+mod tests;
+
+pub use self::mask::Mask;
+pub use self::recompute::first_fault;
+pub use self::replay::{Recipe, Replay};
+pub use self::sequence::{Engine, Sequence, Stretch, compute};
+pub use self::tally::Tally;

@@ -1,0 +1,221 @@
+//! The head: the one place where candidates are made, a block at a time.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::band::{Band, STEP};
+use super::near::{GROUP, Near};
+use super::{BLOCK, Layout};
+use crate::Result;
+use crate::game::{MexSet, Nimber};
+use crate::sieve::history::Archive;
+use crate::sieve::kernel::{Kernel, Simd, WIDEST, with_simd};
+use crate::sieve::mask::{Index, NO_INDEX};
+use crate::sieve::taps::{self, Tap};
+
+/// Has the last word on a candidate, knowing more than the head's taps do.
+pub trait Overrule {
+    /// Whether it might overrule a candidate below `limit` at any of these heaps. If not, it is asked about cold
+    /// candidates only.
+    fn watches(&self, heaps: Range<u64>, limit: Nimber) -> bool;
+    /// The heap's value, given its candidate. `next` rules that one out and gives the next.
+    fn overrule(&mut self, heap: u64, candidate: Nimber, next: &mut dyn FnMut(Nimber) -> Nimber) -> Nimber;
+}
+
+pub struct Head {
+    kernel: Kernel,
+    band: Band,
+    near: Near,
+    window: Window,
+    /// Time spent on taps that another worker could take over.
+    pub far_time: Duration,
+}
+
+/// The latest values, and the slow way from them to a candidate.
+struct Window {
+    layout: Layout,
+    /// Every tap, whoever applies it to planes.
+    taps: Vec<(u32, Nimber)>,
+    /// The value of each index, at even heaps and at odd ones.
+    common: [[Nimber; 256]; 2],
+    values: Vec<Nimber>,
+    /// How many values must be kept when they slide back.
+    halo: usize,
+    /// Where in `values` the block starts.
+    at: usize,
+    /// The block's first heap.
+    heap: u64,
+    largest: Nimber,
+    options: MexSet,
+}
+
+impl Head {
+    /// A head for the heaps from `start`, where every lag is below `start`. It applies the first `kept` taps, and
+    /// will be handed the exclusions of the rest.
+    pub fn new(
+        kernel: Kernel,
+        layout: Layout,
+        taps: &[Tap],
+        kept: usize,
+        past: &dyn Archive,
+        start: u64,
+    ) -> Result<Self> {
+        let (near, banded) = taps::split_at(&taps[..kept], STEP as u64);
+        let halo = Self::halo(taps) as usize;
+        let mut values = past.values(start - halo as u64..start)?;
+        let before =
+            std::array::from_fn(|at| layout.mask.source_index(start - (STEP - at) as u64, values[halo - STEP + at]));
+        let common = [0, 1].map(|heap| std::array::from_fn(|index| layout.mask.common_value(heap, index as Index)));
+        let largest =
+            values.iter().chain(taps.iter().map(|tap| &tap.value)).chain(common.as_flattened()).copied().max();
+        values.resize(2 * halo + 16 * BLOCK, 0);
+        let window = Window {
+            layout,
+            taps: taps.iter().map(|tap| (tap.lag as u32, tap.value)).collect(),
+            common,
+            values,
+            halo,
+            at: halo,
+            heap: start,
+            largest: largest.unwrap_or(0),
+            options: MexSet::new(),
+        };
+        let (band, near) = (Band::new(kernel, layout, banded, past, start)?, Near::new(layout, near, &before));
+        Ok(Self { kernel, band, near, window, far_time: Duration::ZERO })
+    }
+
+    /// How many earlier values a head with these taps starts from.
+    pub fn halo(taps: &[Tap]) -> u64 {
+        taps.last().map_or(0, |tap| tap.lag).max(STEP as u64)
+    }
+
+    /// Takes in another band's exclusions for the next block.
+    pub fn receive(&mut self, planes: &[u8]) {
+        with_simd!(self.kernel, |_| for (plane, bytes) in planes.chunks_exact(BLOCK).enumerate() {
+            let excluded = self.band.excluded(plane, self.band.position());
+            excluded.iter_mut().zip(bytes).for_each(|(ours, theirs)| *ours |= theirs);
+        });
+    }
+
+    /// The candidates of the next `BLOCK` heaps.
+    pub fn next_block(&mut self, judge: &mut dyn Overrule) -> &[Nimber] {
+        let (position, began) = (self.band.position(), Instant::now());
+        with_simd!(self.kernel, |simd| self.band.sift(simd, position, BLOCK..));
+        self.far_time += began.elapsed();
+        match self.near.words {
+            2 => with_simd!(self.kernel, |simd| self.sieve_block::<_, 2>(simd, judge)),
+            _ => with_simd!(self.kernel, |simd| self.sieve_block::<_, 4>(simd, judge)),
+        }
+        self.band.clear(position);
+        self.near.finish_block();
+        self.window.finish_block()
+    }
+
+    #[inline(always)]
+    fn sieve_block<S: Simd, const WORDS: usize>(&mut self, simd: S, judge: &mut dyn Overrule) {
+        let (first, layout) = (self.window.heap, self.window.layout);
+        let limit = self.window.common.iter().map(|values| values[usize::from(layout.first_cold())]).max().unwrap_or(0);
+        let watched = judge.watches(first..first + BLOCK as u64, limit);
+        let mut sets = [[[0; WIDEST]; 16]; 2];
+        for step in (0..BLOCK).step_by(STEP) {
+            self.band.sift(simd, self.band.position(), ..BLOCK);
+            let watched = watched && judge.watches(first + step as u64..first + (step + STEP) as u64, limit);
+            let unchecked = if watched { 0 } else { layout.first_cold() };
+            for (half, sets) in sets.iter_mut().enumerate().take(WORDS / 2) {
+                self.transpose(simd, 16 * half, sets);
+            }
+            let mut indices = [NO_INDEX; STEP];
+            for group in (0..STEP).step_by(GROUP) {
+                let window = &mut self.window;
+                self.near.sieve_group::<S, WORDS>(
+                    simd,
+                    step + group,
+                    #[inline(always)]
+                    |heap| {
+                        let (row, lane) = ((group + heap) % 16, (group + heap) & 48);
+                        std::array::from_fn(|word| {
+                            bytemuck::pod_read_unaligned(&sets[word / 2][row][lane + word % 2 * 8..][..8])
+                        })
+                    },
+                    #[inline(always)]
+                    |heap, mut index| {
+                        let at = step + group + heap;
+                        if index < unchecked {
+                            window.values[window.at + at] =
+                                window.common[(first as usize + heap) % 2][usize::from(index) % 256];
+                        } else {
+                            index = window.resolve(at, index, judge);
+                        }
+                        indices[group + heap] = index;
+                        index
+                    },
+                );
+            }
+            self.band.append(simd, &indices);
+        }
+    }
+
+    /// Turns 16 planes of the next `STEP` heaps into a set of 16 bytes for each: that of heap h is in row `h % 16`,
+    /// from byte `h / 16 * 16`.
+    #[inline(always)]
+    fn transpose<S: Simd>(&mut self, simd: S, first_plane: usize, sets: &mut [[u8; WIDEST]; 16]) {
+        for lane in (0..STEP).step_by(S::BYTES) {
+            let mut rows = [simd.splat(0); 16];
+            for (plane, row) in (first_plane..).zip(&mut rows) {
+                if plane < self.window.layout.planes {
+                    *row = simd.load(self.band.excluded(plane, self.band.position() + lane));
+                }
+            }
+            for _ in 0..4 {
+                let before = rows;
+                for pair in 0..8 {
+                    [rows[2 * pair], rows[2 * pair + 1]] = simd.interleave(before[pair], before[pair + 8]);
+                }
+            }
+            for (row, bytes) in rows.into_iter().zip(sets.iter_mut()) {
+                simd.store(row, &mut bytes[lane..]);
+            }
+        }
+    }
+}
+
+impl Window {
+    /// Settles a heap that is cold or watched, given the least index that the planes leave. Returns its true index.
+    #[cold]
+    #[inline(never)]
+    fn resolve(&mut self, at: usize, index: Index, judge: &mut dyn Overrule) -> Index {
+        let (heap, mask) = (self.heap + at as u64, self.layout.mask);
+        let (before, options) = (&self.values[..self.at + at], &mut self.options);
+        let mut gathered = false;
+        let mut next = |ruled_out: Option<Nimber>| {
+            if !std::mem::replace(&mut gathered, true) {
+                options.reset(self.largest);
+                // A rare source, or an equal split, adds a rare value, which does no harm.
+                self.taps.iter().for_each(|&(lag, value)| options.insert(before[before.len() - lag as usize] ^ value));
+            }
+            let common = mask.common_words(heap);
+            let floor = ruled_out.map_or(0, |value| u32::from(value) + 1);
+            let from_floor = |first: Nimber| u64::MAX.unbounded_shl(floor.saturating_sub(first.into()));
+            options.mex_among(|first| common(first) & from_floor(first)).unwrap_or(Nimber::MAX)
+        };
+        let candidate = if index < self.layout.first_cold() {
+            self.common[heap as usize % 2][usize::from(index)]
+        } else {
+            next(None)
+        };
+        let value = judge.overrule(heap, candidate, &mut |ruled_out| next(Some(ruled_out)));
+        self.values[self.at + at] = value;
+        self.largest = self.largest.max(value);
+        mask.source_index(heap, value)
+    }
+
+    fn finish_block(&mut self) -> &[Nimber] {
+        (self.at, self.heap) = (self.at + BLOCK, self.heap + BLOCK as u64);
+        if self.at + BLOCK > self.values.len() {
+            let kept = self.halo.max(BLOCK);
+            self.values.copy_within(self.at - kept..self.at, 0);
+            self.at = kept;
+        }
+        &self.values[self.at - BLOCK..self.at]
+    }
+}

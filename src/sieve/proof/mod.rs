@@ -1,0 +1,12 @@
+//! The proof: every rare value below a heap's candidate needs a *witness*, a move that reaches it.
+//!
+//! A row has a bit for each heap with some frequent value v. If G(a) = u ^ v, that row moved by a marks the heaps that
+//! reach u. A few hundred such witnesses, chosen once (`witnesses`), cover nearly all of a tile of heaps, and the
+//! stragglers are searched one by one (`prover`).
+
+mod prover;
+mod rows;
+mod witnesses;
+
+pub use self::prover::Prover;
+pub use self::witnesses::Witnesses;

@@ -1,0 +1,120 @@
+//! One heap's value from the values before it, with no planes, no rows and no guess to take back.
+//!
+//! It serves where the planes do not pay, settles the heaps that the proof doubts, and is what `verify --recompute`
+//! checks a dataset with.
+
+use crate::Result;
+use crate::game::{Game, MexSet, Nimber};
+use crate::sieve::history::Archive;
+use crate::sieve::kernel::{Kernel, with_simd};
+use crate::sieve::{Tally, search};
+
+/// Splits marked in one round.
+const ROUND: usize = 512;
+/// With this few values missing, a vector scan for each beats marking every split.
+const FEW: usize = 24;
+
+/// The values before a heap: the two ends at hand, and the rest on request.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub heap: u64,
+    /// From heap 0.
+    pub first: &'a [Nimber],
+    /// Up to the heap, and longer than any take unless it starts at heap 0.
+    pub latest: &'a [Nimber],
+    pub past: &'a dyn Archive,
+}
+
+pub struct Direct {
+    kernel: Kernel,
+    options: MexSet,
+    missing: Vec<Nimber>,
+}
+
+impl Direct {
+    pub fn new(kernel: Kernel) -> Self {
+        Self { kernel, options: MexSet::new(), missing: Vec::new() }
+    }
+
+    /// `tally` must cover the heaps before this one, and may go beyond.
+    pub fn value(&mut self, game: &Game, tally: &Tally, view: View) -> Result<Nimber> {
+        with_simd!(self.kernel, |_| self.derive(game, tally, view))
+    }
+
+    #[inline(always)]
+    fn derive(&mut self, game: &Game, tally: &Tally, view: View) -> Result<Nimber> {
+        self.options.reset(tally.largest());
+        let takes = |heaps_left| game.takes(heaps_left).filter(move |&take| take < view.heap);
+        if game.takes(0).any(|take| take == view.heap) {
+            self.options.insert(0);
+        }
+        takes(1).for_each(|take| self.options.insert(view.latest[view.latest.len() - take as usize]));
+        for take in takes(2) {
+            self.mark_rare_splits(game, &tally.rare, view, take)?;
+        }
+
+        // Every common option is marked now. Without a mask, the mex is at most the power of two above all options.
+        let common = tally.mask.and_then(|mask| self.options.mex_among(mask.common_words(view.heap)));
+        let candidate = common.unwrap_or(Nimber::MAX).min((tally.largest() + 1).next_power_of_two());
+        let (mut marked, mut missing) = (0, self.options.count_absent_below(candidate));
+        while missing > FEW {
+            for take in takes(2) {
+                let (smaller, larger) = view.splits(game, take, marked);
+                let splits = smaller.iter().zip(larger.iter().rev()).take(ROUND);
+                splits.for_each(|(smaller, larger)| self.options.insert(smaller ^ larger));
+            }
+            marked += ROUND;
+            if std::mem::replace(&mut missing, self.options.count_absent_below(candidate)) == missing {
+                break;
+            }
+        }
+
+        self.missing.clear();
+        self.missing.extend(self.options.absent_below(candidate));
+        'values: for &value in &self.missing {
+            for take in takes(2) {
+                let (smaller, larger) = view.splits(game, take, marked);
+                if search::scan(smaller, larger, value).is_some() {
+                    continue 'values;
+                }
+            }
+            for take in takes(2) {
+                let rest = view.heap - take;
+                let beyond = 1 + view.splits(game, take, 0).0.len() as u64..game.smaller_parts(rest).end;
+                if search::deep(self.kernel, view.past, rest, beyond, value, &mut || ())?.is_some() {
+                    continue 'values;
+                }
+            }
+            return Ok(value);
+        }
+        Ok(candidate)
+    }
+
+    #[inline(always)]
+    fn mark_rare_splits(&mut self, game: &Game, rare: &[(u64, Nimber)], view: View, take: u64) -> Result<()> {
+        let (rest, latest) = (view.heap - take, &view.latest[..view.latest.len() - take as usize]);
+        let below = |limit: u64| rare.partition_point(|&(part, _)| part < limit);
+        let (at_hand, far) = rare[below(1)..below(rest)].split_at(below(rest.min(latest.len() as u64 + 1)) - below(1));
+        let barred = if game.allows_equal_splits() { 0 } else { rest };
+        for &(part, value) in at_hand.iter().filter(|&&(part, _)| 2 * part != barred) {
+            self.options.insert(value ^ latest[latest.len() - part as usize]);
+        }
+        for &(part, value) in far.iter().filter(|&&(part, _)| 2 * part != barred) {
+            self.options.insert(value ^ view.past.value(rest - part)?);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> View<'a> {
+    /// The values of the smaller and the larger parts of the splits at hand, less the first `skip`. The larger parts
+    /// are in reverse order.
+    #[inline(always)]
+    fn splits(self, game: &Game, take: u64, skip: usize) -> (&'a [Nimber], &'a [Nimber]) {
+        let (smaller, larger) =
+            (self.first.get(1..).unwrap_or_default(), &self.latest[..self.latest.len() - take as usize]);
+        let count = (game.smaller_parts(self.heap - take).end - 1).min(smaller.len().min(larger.len()) as u64) as usize;
+        let skip = skip.min(count);
+        (&smaller[skip..count], &larger[larger.len() - count..larger.len() - skip])
+    }
+}

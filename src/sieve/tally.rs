@@ -1,0 +1,104 @@
+//! What is known about the proved values without reading them again: counts, records, the mask and its rare heaps.
+
+use serde::{Deserialize, Serialize};
+
+use super::history::{Archive, for_each_run};
+use super::mask::Mask;
+use crate::Result;
+use crate::game::{Game, Nimber};
+
+/// A game with more rare heaps than this, or than a quarter of its heaps, has no sparse space worth the name.
+const MOST_RARE: u64 = 1 << 18;
+const TAIL: usize = 16;
+
+/// Statistics of heaps `0..heaps`. After `choose_mask` they depend on the values alone, not on how the run went.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub heaps: u64,
+    /// By value, its count at even heaps and at odd heaps.
+    pub histogram: Vec<[u64; 2]>,
+    /// Each heap whose value exceeds all before it.
+    pub records: Vec<(u64, Nimber)>,
+    pub mask: Option<Mask>,
+    /// Every heap that is rare under the mask, in order.
+    pub rare: Vec<(u64, Nimber)>,
+    /// The last values.
+    pub tail: Vec<Nimber>,
+}
+
+impl Tally {
+    pub fn largest(&self) -> Nimber {
+        self.records.last().map_or(0, |&(_, value)| value)
+    }
+
+    /// The mask as it is published: without the bits that no value has.
+    pub fn mask_bits(&self) -> Option<Nimber> {
+        self.mask.map(|mask| mask.bits & (self.histogram.len().next_power_of_two() - 1) as Nimber)
+    }
+
+    /// Adds a tally that began, empty, where this one ends.
+    pub fn join(&mut self, next: Self) {
+        let known = self.histogram.len();
+        self.histogram.resize(known.max(next.histogram.len()), [0; 2]);
+        self.histogram
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(next.histogram.as_flattened())
+            .for_each(|(count, more)| *count += more);
+        self.records.extend(next.records.into_iter().filter(|&(_, value)| usize::from(value) >= known));
+        self.rare.extend(next.rare);
+        self.heaps = next.heaps;
+        self.extend_tail(&next.tail);
+    }
+
+    /// Counts the next values.
+    pub fn record(&mut self, values: &[Nimber]) {
+        self.list_rare(self.heaps, values);
+        self.record_common(values);
+    }
+
+    /// Counts the next values, which are known to be common.
+    pub fn record_common(&mut self, values: &[Nimber]) {
+        for (heap, &value) in (self.heaps..).zip(values) {
+            if usize::from(value) >= self.histogram.len() {
+                self.histogram.resize(usize::from(value) + 1, [0; 2]);
+                self.records.push((heap, value));
+            }
+            self.histogram[usize::from(value)][heap as usize % 2] += 1;
+        }
+        self.heaps += values.len() as u64;
+        self.extend_tail(values);
+    }
+
+    fn extend_tail(&mut self, values: &[Nimber]) {
+        self.tail.extend(&values[values.len().saturating_sub(TAIL)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+    }
+
+    /// Takes the best mask for the values so far. A new mask means reading back the heaps that it may class anew.
+    pub fn choose_mask(&mut self, game: &Game, past: &dyn Archive) -> Result<()> {
+        let best = Mask::best(game, &self.histogram).filter(|&(_, rare)| rare <= MOST_RARE.min(self.heaps / 4));
+        let best = best.map(|(mask, _)| mask);
+        let from = match (self.mask, best) {
+            (old, new) if old == new => return Ok(()),
+            (Some(old), Some(new)) if old.heap_parity == new.heap_parity => {
+                let least_changed = 1 << (old.bits ^ new.bits).trailing_zeros();
+                self.records.iter().find(|&&(_, value)| value >= least_changed).map_or(self.heaps, |&(heap, _)| heap)
+            }
+            _ => 0,
+        };
+        self.mask = best;
+        self.rare.retain(|&(heap, _)| heap < from);
+        let unclassed = if best.is_some() { from..self.heaps } else { 0..0 };
+        for_each_run(past, unclassed, |first, values| self.list_rare(first, values))
+    }
+
+    fn list_rare(&mut self, first: u64, values: &[Nimber]) {
+        let Some(mask) = self.mask else { return };
+        let heaps = (first..).zip(values.iter().copied());
+        self.rare.extend(heaps.filter(|&(heap, value)| !mask.is_common(heap, value)));
+        if self.rare.len() as u64 > MOST_RARE {
+            (self.mask, self.rare) = (None, Vec::new());
+        }
+    }
+}
