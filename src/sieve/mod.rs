@@ -4,15 +4,15 @@ pub mod crew;
 pub mod history;
 pub mod kernel;
 mod mask;
-mod planes;
-mod proof;
+pub mod planes;
+pub mod proof;
 mod recompute;
 mod replay;
 mod scalar;
 mod search;
 mod sequence;
 mod tally;
-mod taps;
+pub mod taps;
 #[cfg(test)]
 mod tests;
 
