@@ -146,7 +146,7 @@ impl Sequence {
         let (mut stretch, doubt) = if shadowed {
             (Stretch { heaps: start..start, ..Stretch::default() }, true)
         } else {
-            crew.run(&self.game, plan, (&mut self.history, &mut self.tally), archive, stop)?
+            crew.run(plan, (&mut self.history, &mut self.tally), archive, stop)?
         };
         if doubt {
             let value = self.settle(archive)?;

@@ -15,11 +15,16 @@ use crate::sieve::planes::{BLOCK, Band};
 pub fn help(kernel: Kernel, game: &Game, packer: Packer, depth: u64, post: &mut dyn Post) {
     let (mut hands, mut history) = (Hands::new(kernel, game, Some(packer)), History::new(depth));
     let mut desk = Desk { kernel, post, service: None, later: VecDeque::new(), serving: Duration::ZERO };
-    let mut on_tasks = Duration::ZERO;
+    let (mut on_tasks, mut choosing) = (Duration::ZERO, Duration::ZERO);
     loop {
         desk.attend();
         match desk.later.pop_front() {
             Some(Word::History(index, chunk)) => history.put(index, chunk),
+            Some(Word::Choose(mask, share)) => {
+                let began = Instant::now();
+                desk.post.send(0, Message(Word::Chosen(Box::new(hands.choose(mask, &history, share)))));
+                choosing += began.elapsed();
+            }
             Some(Word::Witnesses(witnesses)) => hands.take_up(witnesses),
             Some(Word::Serve { layout, taps, heaps }) => {
                 let band =
@@ -37,8 +42,8 @@ pub fn help(kernel: Kernel, game: &Game, packer: Packer, depth: u64, post: &mut 
             }
             Some(Word::Rest) => {
                 desk.service = None;
-                let (serving, on_tasks) = (std::mem::take(&mut desk.serving), std::mem::take(&mut on_tasks));
-                desk.post.send(0, Message(Word::Rested { serving, on_tasks }));
+                desk.post.send(0, Message(Word::Rested { busy: desk.serving + choosing + on_tasks, on_tasks }));
+                [desk.serving, choosing, on_tasks] = [Duration::ZERO; 3];
             }
             Some(Word::Leave) => return,
             Some(_) => unreachable!("the lead sends nothing else"),

@@ -2,22 +2,24 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 use super::balance::Roles;
 use super::task::{Answer, PARCEL, Task};
 use super::{Crew, Word};
 use crate::Result;
-use crate::game::{Game, Nimber};
+use crate::game::Nimber;
 use crate::sieve::history::{Archive, CHUNK, History, MOST_UNPROVED, for_each_run};
 use crate::sieve::planes::{BLOCK, Head, Layout, LongTaps, PlaneCosts};
-use crate::sieve::proof::Witnesses;
+use crate::sieve::proof::Climate;
 use crate::sieve::taps::{self, LONG_LAG, Tap};
 use crate::sieve::{Stretch, Tally};
 
 /// Tasks that a helper holds at once: enough to outlast one that the lead does itself.
 const TASKS_IN_HAND: usize = 3;
+/// A new stretch costs about as much as two chunks.
+const LEAST_BEFORE_REPLANNING: u64 = 8 * CHUNK;
 
 /// What stays fixed during a stretch.
 pub struct Plan {
@@ -29,10 +31,10 @@ pub struct Plan {
 
 impl Crew<'_> {
     /// Sieves and proves the heaps of a plan, and adds them to `history` and `tally`. It ends early when `stop` says so
-    /// or the layout is outgrown, and just before a heap in doubt; then it returns `true`.
+    /// or the plan is outgrown, and just before a heap in doubt; then it returns `true`.
     pub(in crate::sieve) fn run(
         &mut self,
-        game: &Game,
+
         plan: &Plan,
         (history, tally): (&mut History, &mut Tally),
         archive: &dyn Archive,
@@ -40,11 +42,7 @@ impl Crew<'_> {
     ) -> Result<(Stretch, bool)> {
         let (kernel, start, mask) = (self.hands.kernel, plan.heaps.start, plan.layout.mask);
         self.share(history);
-        if self.hands.witnesses.as_ref().is_none_or(|witnesses| witnesses.are_stale(mask, start)) {
-            let witnesses = Arc::new(Witnesses::choose(kernel, game, mask, history, start)?);
-            self.broadcast(Word::Witnesses(Arc::clone(&witnesses)));
-            self.hands.take_up(witnesses);
-        }
+        let climate = self.dress(mask, history)?;
         let (short, long) = taps::split_at(&plan.taps, LONG_LAG);
         let roles = self.costs.roles(short, self.busy.len());
         for (helper, band) in (1..).zip(&roles.bands) {
@@ -61,6 +59,7 @@ impl Crew<'_> {
             in_hand: vec![0; self.busy.len()],
             crew: self,
             plan,
+            climate,
             roles,
             history,
             tally,
@@ -75,7 +74,7 @@ impl Crew<'_> {
         };
         let outcome = lead.run(archive, stop);
         let Lead { head, long, mut parcels, doubt, in_head, on_tasks, .. } = lead;
-        let (_, helpers_on_tasks) = self.rest();
+        let helpers_on_tasks = self.rest();
         outcome?;
         self.costs.measure(history.len() - start, kept, in_head, head.far_time, on_tasks + helpers_on_tasks);
         self.busy[0] += in_head + on_tasks;
@@ -92,6 +91,7 @@ impl Crew<'_> {
 struct Lead<'a, 'b> {
     crew: &'a mut Crew<'b>,
     plan: &'a Plan,
+    climate: Climate,
     roles: Roles,
     head: Head,
     long: LongTaps,
@@ -181,9 +181,7 @@ impl Lead<'_, '_> {
             let heaps = self.history.len()..self.end.min((self.history.len() + 1).next_multiple_of(CHUNK));
             let count = (heaps.end - heaps.start) as usize;
             let Some(candidates) = self.fresh.get(..count) else { return };
-            if stop(self.tally.heaps)
-                || count == CHUNK as usize && self.plan.plane_costs.outgrown(self.plan.layout, candidates)
-            {
+            if stop(self.tally.heaps) || self.plan_is_outgrown(heaps.end, candidates) {
                 self.end = heaps.end;
             }
             self.history.extend(candidates);
@@ -194,6 +192,12 @@ impl Lead<'_, '_> {
                 self.tasks.push_back(Task::Pack(heaps.end - PARCEL));
             }
         }
+    }
+
+    fn plan_is_outgrown(&self, heap: u64, latest: &[Nimber]) -> bool {
+        heap >= self.plan.heaps.start + LEAST_BEFORE_REPLANNING
+            && (self.plan.plane_costs.outgrown(self.plan.layout, latest)
+                || self.climate.has_changed_to(&Climate::of(latest)))
     }
 
     /// The tally advances over the unbroken proved prefix, and nothing else makes a value count.

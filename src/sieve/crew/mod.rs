@@ -20,11 +20,13 @@ pub use self::helper::help;
 pub use self::lead::Plan;
 use self::task::{Answer, Hands, Task};
 pub use self::task::{PARCEL, Packer};
-use super::history::{Chunk, History};
+use super::history::{Archive, Chunk, History};
 use super::kernel::Kernel;
+use super::mask::Mask;
 use super::planes::Layout;
-use super::proof::Witnesses;
+use super::proof::{Climate, Wardrobe, Witnesses};
 use super::taps::Tap;
+use crate::Result;
 use crate::game::Game;
 
 /// Beyond this the head is the limit, and more workers only add messages.
@@ -49,6 +51,10 @@ pub struct Message(Word);
 enum Word {
     /// To helpers: this chunk is now the last of the history.
     History(u64, Chunk),
+    /// To a helper: choose this share of the witnesses, from all the history.
+    Choose(Mask, (usize, usize)),
+    Chosen(Box<Witnesses>),
+    /// To helpers: prove with these from now on.
     Witnesses(Arc<Witnesses>),
     /// To a helper: serve these taps for these heaps.
     Serve {
@@ -66,7 +72,7 @@ enum Word {
     Rest,
     /// From a helper: nothing more is on its way, and this is how it spent its time.
     Rested {
-        serving: Duration,
+        busy: Duration,
         on_tasks: Duration,
     },
     Leave,
@@ -79,6 +85,7 @@ pub struct Crew<'a> {
     /// The helpers' histories agree with the lead's below this heap.
     shared: u64,
     costs: Costs,
+    wardrobe: Wardrobe,
     /// The time that each worker has spent working.
     pub busy: Vec<Duration>,
 }
@@ -105,7 +112,7 @@ impl<'a> Crew<'a> {
 
     fn of(post: Option<&'a mut dyn Post>, hands: Hands) -> Self {
         let busy = vec![Duration::ZERO; post.as_ref().map_or(1, |post| post.workers())];
-        Self { post, hands, shared: 0, costs: Costs::default(), busy }
+        Self { post, hands, shared: 0, costs: Costs::default(), wardrobe: Wardrobe::new(), busy }
     }
 
     fn send(&mut self, to: usize, word: Word) {
@@ -128,21 +135,54 @@ impl<'a> Crew<'a> {
         self.shared = history.len();
     }
 
-    /// Waits until nothing is in flight. Returns the time that the helpers spent serving, and on tasks.
-    fn rest(&mut self) -> (Duration, Duration) {
-        self.broadcast(Word::Rest);
-        let (mut awake, mut times) = (self.busy.len() - 1, (Duration::ZERO, Duration::ZERO));
-        while awake > 0 {
-            match self.poll() {
-                Some((helper, Word::Rested { serving, on_tasks })) => {
-                    self.busy[helper] += serving + on_tasks;
-                    (awake, times) = (awake - 1, (times.0 + serving, times.1 + on_tasks));
+    /// Gives every worker witnesses that suit the latest values, and returns their climate.
+    fn dress(&mut self, mask: Mask, history: &History) -> Result<Climate> {
+        let climate = Climate::of(&history.values(Witnesses::sample(history.len()))?);
+        let witnesses = match self.wardrobe.pick(mask, history.len(), &climate) {
+            Some(witnesses) => witnesses,
+            None => {
+                let (began, workers) = (Instant::now(), self.busy.len());
+                (1..workers).for_each(|helper| self.send(helper, Word::Choose(mask, (helper, workers))));
+                let mut witnesses = self.hands.choose(mask, history, (0, workers));
+                self.busy[0] += began.elapsed();
+                for _ in 1..workers {
+                    let (_, Word::Chosen(share)) = self.wait() else {
+                        unreachable!("helpers at rest send nothing else")
+                    };
+                    witnesses.merge(*share);
                 }
-                Some(_) => {}
+                let witnesses = Arc::new(witnesses);
+                self.wardrobe.add(climate, Arc::clone(&witnesses), began.elapsed());
+                witnesses
+            }
+        };
+        if !self.hands.witnesses.as_ref().is_some_and(|worn| Arc::ptr_eq(worn, &witnesses)) {
+            self.broadcast(Word::Witnesses(Arc::clone(&witnesses)));
+            self.hands.take_up(witnesses);
+        }
+        Ok(climate)
+    }
+
+    fn wait(&mut self) -> (usize, Word) {
+        loop {
+            match self.poll() {
+                Some(word) => return word,
                 None => self.post.iter_mut().for_each(|post| post.nap()),
             }
         }
-        times
+    }
+
+    /// Waits until nothing is in flight. Returns the time that the helpers spent on tasks.
+    fn rest(&mut self) -> Duration {
+        self.broadcast(Word::Rest);
+        let (mut awake, mut tasks) = (self.busy.len() - 1, Duration::ZERO);
+        while awake > 0 {
+            if let (helper, Word::Rested { busy, on_tasks }) = self.wait() {
+                self.busy[helper] += busy;
+                (awake, tasks) = (awake - 1, tasks + on_tasks);
+            }
+        }
+        tasks
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::game::{Game, Nimber};
 use crate::sieve::history::{Archive, History};
 use crate::sieve::kernel::Kernel;
+use crate::sieve::mask::Mask;
 use crate::sieve::proof::{Prover, Witnesses};
 
 /// The heaps that are packed at a time, from each multiple of this.
@@ -43,6 +44,11 @@ pub struct Hands {
 impl Hands {
     pub fn new(kernel: Kernel, game: &Game, packer: Option<Packer>) -> Self {
         Self { kernel, game: game.clone(), packer, witnesses: None, prover: None }
+    }
+
+    pub fn choose(&self, mask: Mask, history: &History, share: (usize, usize)) -> Witnesses {
+        Witnesses::choose(self.kernel, &self.game, mask, history, history.len(), share)
+            .expect("both ends are in memory")
     }
 
     pub fn take_up(&mut self, witnesses: Arc<Witnesses>) {

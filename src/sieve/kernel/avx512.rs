@@ -3,7 +3,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Simd, or_run_unaligned};
+use super::Simd;
 
 /// For each `by`, the bit matrix that moves bit b to bit `b ^ by`.
 static FLIPS: [u64; 8] = {
@@ -126,18 +126,19 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn or_run<const N: usize>(self, sums: &mut [__m512i; N], bytes: &[u8], at: usize) {
-        if N < 8 {
-            return or_run_unaligned(self, sums, bytes, at);
-        }
-        // An unaligned load always spans two cache lines. Loading each line once and shifting is a fifth faster.
-        let (lines, shift) = (&bytes[at & !63..(at & !63) + 64 * (N + 1)], self.load(&COUNTING[at % 64..]));
+    fn run<const N: usize>(self, bytes: &[u8], at: usize) -> impl FnMut(usize) -> __m512i {
+        // An unaligned load always spans two cache lines. In a long run it pays to load each line once, and shift.
+        let (start, len) = if N < 8 { (at, 64 * N) } else { (at & !63, 64 * (N + 1)) };
+        let (lines, shift) = (&bytes[start..start + len], self.load(&COUNTING[at % 64..]));
         let mut line = self.load(lines);
-        for (i, sum) in sums.iter_mut().enumerate() {
-            let next = self.load(&lines[64 * (i + 1)..]);
+        #[inline(always)]
+        move |i| {
+            if N < 8 {
+                return self.load(&lines[64 * i..]);
+            }
+            let before = std::mem::replace(&mut line, self.load(&lines[64 * (i + 1)..]));
             // SAFETY: `self` proves that the CPU has the instructions.
-            *sum = self.or(*sum, unsafe { _mm512_permutex2var_epi8(line, shift, next) });
-            line = next;
+            unsafe { _mm512_permutex2var_epi8(before, shift, line) }
         }
     }
 }

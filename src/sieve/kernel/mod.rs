@@ -42,18 +42,31 @@ pub trait Simd: Copy {
     /// Within each lane of 16 bytes, the low halves of `a` and `b` interleaved, and the high halves.
     fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
-    /// ORs the `N` vectors from `bytes[at]` into `sums`. `bytes` must go on for one vector more.
+    /// The `N` vectors from `bytes[at]`, by number and in order. `bytes` must go on for one vector more.
     #[inline(always)]
-    fn or_run<const N: usize>(self, sums: &mut [Self::Vector; N], bytes: &[u8], at: usize) {
-        or_run_unaligned(self, sums, bytes, at);
+    fn run<const N: usize>(self, bytes: &[u8], at: usize) -> impl FnMut(usize) -> Self::Vector {
+        let run = &bytes[at..at + N * Self::BYTES];
+        #[inline(always)]
+        move |i| self.load(&run[i * Self::BYTES..])
     }
 }
 
+/// ORs into `sums` the run of vectors at each offset. This is the inner loop of both the sieve and the proof.
 #[inline(always)]
-fn or_run_unaligned<S: Simd, const N: usize>(simd: S, sums: &mut [S::Vector; N], bytes: &[u8], at: usize) {
-    let run = &bytes[at..at + N * S::BYTES];
-    for (i, sum) in sums.iter_mut().enumerate() {
-        *sum = simd.or(*sum, simd.load(&run[i * S::BYTES..]));
+pub fn or_runs<S: Simd, const N: usize>(simd: S, sums: &mut [S::Vector; N], bytes: &[u8], offsets: &[u32]) {
+    // Two at a time, since some CPUs OR three vectors in one instruction.
+    let (pairs, odd) = offsets.as_chunks();
+    for &[a, b] in pairs {
+        let (mut a, mut b) = (simd.run::<N>(bytes, a as usize), simd.run::<N>(bytes, b as usize));
+        for (i, sum) in sums.iter_mut().enumerate() {
+            *sum = simd.or(*sum, simd.or(a(i), b(i)));
+        }
+    }
+    if let &[a] = odd {
+        let mut a = simd.run::<N>(bytes, a as usize);
+        for (i, sum) in sums.iter_mut().enumerate() {
+            *sum = simd.or(*sum, a(i));
+        }
     }
 }
 
@@ -175,9 +188,12 @@ mod tests {
             assert_eq!(bytes_of(vector), each(&|i| [a, b][i % 2][i / 16 * 16 + half * 8 + i % 16 / 2]));
         }
         let mut sums = [x; 8];
-        simd.or_run(&mut sums, bytes, at);
+        or_runs(simd, &mut sums, bytes, &[at as u32, 3, 65]);
         for (run, sum) in sums.into_iter().enumerate() {
-            assert_eq!(bytes_of(sum), each(&|i| a[i] | bytes[at + run * S::BYTES + i]));
+            assert_eq!(
+                bytes_of(sum),
+                each(&|i| [at, 3, 65].iter().fold(a[i], |sum, at| sum | bytes[at + run * S::BYTES + i]))
+            );
         }
     }
 

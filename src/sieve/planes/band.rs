@@ -2,7 +2,7 @@
 //! that serves it.
 
 use super::echo::{self, Load};
-use super::tier::{Sweep, Tier};
+use super::tier::Tier;
 use super::{BLOCK, Layout};
 use crate::Result;
 use crate::game::Nimber;
@@ -13,13 +13,8 @@ use crate::sieve::taps::Tap;
 
 /// The heaps appended at a time, and so the least lag of a band.
 pub const STEP: usize = 64;
-/// The least lag of each tier, its block, and its order.
-const TIERS: [(usize, usize, Sweep); 4] = [
-    (STEP, STEP, Sweep::ByTarget),
-    (256, 256, Sweep::ByTarget),
-    (BLOCK, BLOCK, Sweep::BySource),
-    (1 << 14, BLOCK, Sweep::ByTarget),
-];
+/// The block of each tier, which is also its least lag.
+const TIERS: [usize; 4] = [STEP, 256, 512, BLOCK];
 /// Echoes are written when this many heaps have been appended.
 const ECHO_STEP: usize = 256;
 
@@ -55,10 +50,10 @@ impl Band {
         let source_stride = Aligned::stride(echo::FARTHEST + halo + span + WIDEST);
         let (echoes, loads) = echo::pair(taps());
         let offset = |load: Load, plane: usize| (load.echo * layout.planes + plane) * source_stride + halo - load.lag;
-        let tiers = TIERS.iter().enumerate().map(|(tier, &(least, block, sweep))| {
-            let lags = least..TIERS.get(tier + 1).map_or(usize::MAX, |next| next.0);
+        let tiers = TIERS.iter().enumerate().map(|(tier, &block)| {
+            let lags = block..TIERS.get(tier + 1).copied().unwrap_or(usize::MAX);
             let loads: Vec<_> = loads.iter().copied().filter(|load| lags.contains(&load.lag)).collect();
-            Tier::new(block, sweep, layout.planes, &loads, offset)
+            Tier::new(block, layout.planes, &loads, offset)
         });
         let reach = |echo| loads.iter().filter(|load| load.echo == echo).map(|load| load.lag).max().unwrap_or(0);
         let mut by_index: Vec<_> = taps().map(|(lag, index)| (index, lag as u32)).collect();

@@ -9,9 +9,9 @@ use crate::sieve::mask::Index;
 
 /// Distances stay below this.
 pub const FARTHEST: usize = 512;
-const MOST_ECHOES: usize = 3;
+const MOST_ECHOES: usize = 2;
 /// An echo is more planes to write and to keep in cache, so it must save this many taps.
-const LEAST_SAVING: usize = 24;
+const LEAST_SAVING: usize = 64;
 /// Echoes are written 256 heaps at a time, and far taps are too sparse to repay a longer window.
 const LAGS: std::ops::Range<usize> = 256..1 << 15;
 

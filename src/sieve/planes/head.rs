@@ -34,7 +34,7 @@ pub struct Head {
 /// The latest values, and the slow way from them to a candidate.
 struct Window {
     layout: Layout,
-    /// Every tap, whoever applies it to planes.
+    /// Every tap, whoever applies it to planes: its source's place in a heap's halo, and its value.
     taps: Vec<(u32, Nimber)>,
     /// The value of each index, at even heaps and at odd ones.
     common: [[Nimber; 256]; 2],
@@ -71,7 +71,7 @@ impl Head {
         values.resize(2 * halo + 16 * BLOCK, 0);
         let window = Window {
             layout,
-            taps: taps.iter().map(|tap| (tap.lag as u32, tap.value)).collect(),
+            taps: taps.iter().map(|tap| ((halo - tap.lag as usize) as u32, tap.value)).collect(),
             common,
             values,
             halo,
@@ -185,28 +185,32 @@ impl Window {
     #[inline(never)]
     fn resolve(&mut self, at: usize, index: Index, judge: &mut dyn Overrule) -> Index {
         let (heap, mask) = (self.heap + at as u64, self.layout.mask);
-        let (before, options) = (&self.values[..self.at + at], &mut self.options);
-        let mut gathered = false;
-        let mut next = |ruled_out: Option<Nimber>| {
-            if !std::mem::replace(&mut gathered, true) {
-                options.reset(self.largest);
-                // A rare source, or an equal split, adds a rare value, which does no harm.
-                self.taps.iter().for_each(|&(lag, value)| options.insert(before[before.len() - lag as usize] ^ value));
-            }
-            let common = mask.common_words(heap);
-            let floor = ruled_out.map_or(0, |value| u32::from(value) + 1);
-            let from_floor = |first: Nimber| u64::MAX.unbounded_shl(floor.saturating_sub(first.into()));
-            options.mex_among(|first| common(first) & from_floor(first)).unwrap_or(Nimber::MAX)
-        };
-        let candidate = if index < self.layout.first_cold() {
-            self.common[heap as usize % 2][usize::from(index)]
-        } else {
-            next(None)
-        };
-        let value = judge.overrule(heap, candidate, &mut |ruled_out| next(Some(ruled_out)));
+        let least = self.common[heap as usize % 2][usize::from(index.min(self.layout.first_cold()))];
+        let candidate = if index < self.layout.first_cold() { least } else { self.candidate_from(at, least) };
+        let value = judge.overrule(heap, candidate, &mut |ruled_out| self.candidate_from(at, ruled_out + 1));
         self.values[self.at + at] = value;
         self.largest = self.largest.max(value);
         mask.source_index(heap, value)
+    }
+
+    /// The least common value from `floor` on that no tap excludes.
+    fn candidate_from(&mut self, at: usize, floor: Nimber) -> Nimber {
+        let before = &self.values[self.at + at - self.halo..][..self.halo];
+        self.options.reset(self.largest);
+        // Setting a bit waits for the last one set, so the few options that matter are picked out first. A rare
+        // source, or an equal split, adds a rare value, which does no harm.
+        for taps in self.taps.chunks(256) {
+            let (mut high, mut count) = ([0; 256], 0);
+            for &(offset, value) in taps {
+                let option = before[offset as usize] ^ value;
+                high[count % 256] = option;
+                count += usize::from(option >= floor);
+            }
+            high[..count].iter().for_each(|&option| self.options.insert(option));
+        }
+        let common = self.layout.mask.common_words(self.heap + at as u64);
+        let from_floor = |first: Nimber| u64::MAX.unbounded_shl(floor.saturating_sub(first).into());
+        self.options.mex_among(|first| common(first) & from_floor(first)).unwrap_or(Nimber::MAX)
     }
 
     fn finish_block(&mut self) -> &[Nimber] {

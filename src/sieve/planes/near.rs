@@ -4,7 +4,7 @@
 
 use super::band::STEP;
 use super::{BLOCK, Layout};
-use crate::sieve::kernel::Simd;
+use crate::sieve::kernel::{Simd, or_runs};
 use crate::sieve::mask::Index;
 use crate::sieve::taps::Tap;
 
@@ -23,8 +23,8 @@ pub struct Near {
     /// For each of `trail_indices`, the sets of recent heaps with that index xored in.
     trails: Vec<u64>,
     trail_indices: Vec<Index>,
-    /// For each tap from lag `GROUP`, the set in `trails` that the block's first heap reads.
-    trail_taps: Vec<usize>,
+    /// For each tap from lag `GROUP`, the byte in `trails` that the block's first heap reads.
+    trail_taps: Vec<u32>,
     /// The slots of the last heaps.
     slots: [u16; 2 * GROUP],
 }
@@ -49,7 +49,7 @@ impl Near {
                 trail_indices.push(index);
                 trail_indices.len() - 1
             });
-            trail_taps.push(trail * TRAIL + STEP - lag);
+            trail_taps.push(((trail * TRAIL + STEP - lag) * 8 * words) as u32);
         }
         let trails = vec![0; trail_indices.len() * TRAIL * words + 8];
         let mut near = Self { words, excludes, trails, trail_indices, trail_taps, slots: [0; 2 * GROUP] };
@@ -76,9 +76,7 @@ impl Near {
             (bytemuck::cast_slice(&self.trails), bytemuck::cast_slice_mut(sets.as_flattened_mut()));
         for lane in (0..bytes.len()).step_by(2 * S::BYTES) {
             let mut sums = [simd.splat(0); 2];
-            for &tap in &self.trail_taps {
-                simd.or_run(&mut sums, trails, (tap + at) * 8 * WORDS + lane);
-            }
+            or_runs(simd, &mut sums, &trails[at * 8 * WORDS + lane..], &self.trail_taps);
             simd.store(sums[0], &mut bytes[lane..]);
             simd.store(sums[1], &mut bytes[lane + S::BYTES..]);
         }

@@ -1,16 +1,11 @@
 //! A tier: the taps of a range of lags, compiled into a list of loads. Most of a run's time is spent in `sift`.
 
 use super::echo::Load;
-use crate::sieve::kernel::Simd;
+use crate::sieve::kernel::{Simd, or_runs};
 
-/// The order of the loads, which decides what the cache must hold.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sweep {
-    /// One pass for each target plane: least overhead, for taps that are few or whose sources all fit the cache.
-    ByTarget,
-    /// One source plane at a time: its window stays in the first-level cache while every tap reads it.
-    BySource,
-}
+/// With this many taps it pays to take one source plane at a time, so that its window stays in the first-level cache
+/// while every tap reads it. With fewer, the extra passes cost more than that saves.
+const DENSE: usize = 400;
 
 /// Loads that move bits alike. The sum so far is flipped once after the group, not once for each load.
 struct Group {
@@ -29,18 +24,12 @@ pub struct Tier {
 
 impl Tier {
     /// `offset` says where in the sources a load finds a plane.
-    pub fn new(
-        block: usize,
-        sweep: Sweep,
-        planes: usize,
-        loads: &[Load],
-        offset: impl Fn(Load, usize) -> usize,
-    ) -> Self {
+    pub fn new(block: usize, planes: usize, loads: &[Load], offset: impl Fn(Load, usize) -> usize) -> Self {
         let mut steps = Vec::new();
         for (&load, source) in loads.iter().flat_map(|load| (0..planes).map(move |source| (load, source))) {
             let target = source ^ usize::from(load.index / 8);
             if target < planes {
-                let pass = (if sweep == Sweep::BySource { source as u8 } else { 0 }, target as u8);
+                let pass = (if loads.len() >= DENSE { source as u8 } else { 0 }, target as u8);
                 // Bits that need no flip come last, which saves the pass its last flip.
                 steps.push((pass, std::cmp::Reverse(load.index as u8 % 8), offset(load, source) as u32));
             }
@@ -78,9 +67,7 @@ impl Tier {
             for group in &self.groups {
                 let (these, rest) = offsets.split_at(group.loads as usize);
                 offsets = rest;
-                for &offset in these {
-                    simd.or_run(&mut sums, sources, offset as usize);
-                }
+                or_runs(simd, &mut sums, sources, these);
                 if group.flip != 0 {
                     for sum in &mut sums {
                         *sum = simd.flip(*sum, group.flip);

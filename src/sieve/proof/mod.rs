@@ -4,9 +4,11 @@
 //! reach u. A few hundred such witnesses, chosen once (`witnesses`), cover nearly all of a tile of heaps, and the
 //! stragglers are searched one by one (`prover`).
 
+mod climate;
 mod prover;
 mod rows;
 mod witnesses;
 
+pub use self::climate::{Climate, Wardrobe};
 pub use self::prover::Prover;
 pub use self::witnesses::Witnesses;

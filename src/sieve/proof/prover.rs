@@ -8,7 +8,7 @@ use super::rows::{Rows, TILE};
 use super::witnesses::{RUN, Witnesses};
 use crate::game::{Game, Nimber};
 use crate::sieve::history::{Archive, History};
-use crate::sieve::kernel::{Aligned, Kernel, Simd, with_simd};
+use crate::sieve::kernel::{Aligned, Kernel, Simd, or_runs, with_simd};
 use crate::sieve::search;
 
 /// Witnesses applied between two counts of the heaps left.
@@ -18,7 +18,7 @@ const WORTH_A_BATCH: usize = 2;
 /// Runs that a straggler tries between two branches.
 const VOLLEY: usize = 4;
 /// Volleys tried before the deep witnesses that served lately.
-const FIRST_VOLLEYS: usize = 8;
+const FIRST_VOLLEYS: usize = 32;
 const DEEP_WITNESSES_KEPT: usize = 64;
 
 pub struct Prover {
@@ -132,35 +132,32 @@ impl Prover {
     /// Low bytes find a likely split, and the whole values confirm it.
     #[inline(always)]
     fn runs_reach<S: Simd>(&self, simd: S, volleys: Range<usize>, at: usize, value: Nimber) -> bool {
-        let (wanted, partners) = (simd.splat(value as u8), self.partners.as_chunks::<{ VOLLEY * RUN }>().0);
-        for volley in volleys {
-            let mut hits = [0; VOLLEY];
-            for (run, &lag) in self.lags[volley].iter().enumerate() {
-                let sources = &self.rows.low[at - lag as usize..][..RUN];
+        let (wanted, low) = (simd.splat(value as u8), &self.rows.low[..at]);
+        let partners = self.partners.as_chunks::<RUN>().0.as_chunks::<VOLLEY>().0;
+        for ((volley, lags), partners) in volleys.clone().zip(&self.lags[volleys.clone()]).zip(&partners[volleys]) {
+            let mut hits = 0;
+            for (&lag, partners) in lags.iter().zip(partners) {
+                let sources = &low[at - lag as usize..][..RUN];
                 for lane in (0..RUN).step_by(S::BYTES) {
-                    let options =
-                        simd.xor(simd.load(&sources[lane..]), simd.load(&partners[volley][run * RUN + lane..]));
-                    hits[run] |= simd.equal(options, wanted) << lane;
+                    hits |= simd.equal(simd.xor(simd.load(&partners[lane..]), wanted), simd.load(&sources[lane..]));
                 }
             }
-            if hits == [0; VOLLEY] {
-                continue;
-            }
-            if self.low_bytes_suffice {
+            if hits != 0 && (self.low_bytes_suffice || self.confirm(volley, at, value)) {
                 return true;
-            }
-            for (run, mut hits) in (volley * VOLLEY..).zip(hits) {
-                let run = &self.witnesses.runs[run % self.witnesses.runs.len()];
-                while hits != 0 {
-                    let split = hits.trailing_zeros() as usize;
-                    if self.rows.values[at - run.lag as usize + split] ^ run.partners[split] == value {
-                        return true;
-                    }
-                    hits &= hits - 1;
-                }
             }
         }
         false
+    }
+
+    #[inline(always)]
+    fn confirm(&self, volley: usize, at: usize, value: Nimber) -> bool {
+        let mut reaches = false;
+        for run in self.witnesses.runs.iter().skip(volley * VOLLEY).take(VOLLEY) {
+            for (source, partner) in self.rows.values[at - run.lag as usize..][..RUN].iter().zip(&run.partners[..RUN]) {
+                reaches |= source ^ partner == value;
+            }
+        }
+        reaches
     }
 
     #[inline(never)]
@@ -201,12 +198,10 @@ fn cover_tile<S: Simd>(simd: S, rows: &[u8], offsets: &[u32], words: &mut [u64])
         *sum = simd.load(&bytemuck::cast_slice(words)[i * S::BYTES..]);
     }
     for batch in offsets.chunks(BATCH) {
-        if open.min(gain) < 2 * worth {
+        if open.min(gain) < worth {
             break;
         }
-        for &offset in batch {
-            simd.or_run(&mut sums, rows, offset as usize);
-        }
+        or_runs(simd, &mut sums, rows, batch);
         for (i, &sum) in sums.iter().enumerate() {
             simd.store(sum, &mut bytemuck::cast_slice_mut(words)[i * S::BYTES..]);
         }

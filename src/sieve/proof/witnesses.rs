@@ -5,8 +5,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Rows, TILE};
@@ -16,9 +16,13 @@ use crate::sieve::history::{Archive, CHUNK};
 use crate::sieve::kernel::{Kernel, Simd, with_simd};
 use crate::sieve::mask::Mask;
 
-const ROWS: usize = 40;
-const POOL: usize = 2048;
-const MOST_WITNESSES: usize = 384;
+const ROWS: usize = 48;
+/// For each rare value: the witnesses considered, those weighed for each place, and the places.
+const POOL: usize = 2560;
+const SHORTLIST: usize = 12;
+const MOST_WITNESSES: usize = 320;
+/// With this few heaps of the sample left open, a gain is mostly luck.
+const USED_UP: u64 = 16;
 const LARGEST_SAMPLE: u64 = 1 << 17;
 /// Consecutive splits that a straggler tries at once.
 pub const RUN: usize = 64;
@@ -38,7 +42,7 @@ pub struct Run {
 }
 
 /// Moves that are legal, and not equal splits, for every heap from the one they were chosen at.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Witnesses {
     pub chosen_at: u64,
     pub mask: Mask,
@@ -54,15 +58,33 @@ pub struct Witnesses {
 }
 
 impl Witnesses {
-    /// Whether a new choice at `heap` would repay its cost. It grows with the sample, and the sample with the run.
-    pub fn are_stale(&self, mask: Mask, heap: u64) -> bool {
-        mask != self.mask || heap >= self.chosen_at * 8 && self.chosen_at < 16 * LARGEST_SAMPLE
+    /// The proved heaps that a choice at `heaps` is fitted to.
+    pub fn sample(heaps: u64) -> Range<u64> {
+        heaps - (heaps / 16).clamp(TILE as u64, LARGEST_SAMPLE).min(heaps / 2)..heaps
     }
 
-    /// Chooses from the proved heaps `0..heaps`, of which there are at least `4 * RUN`.
-    pub fn choose(kernel: Kernel, game: &Game, mask: Mask, past: &dyn Archive, heaps: u64) -> Result<Self> {
+    /// Whether a choice at `heap` would have so much larger a sample, or reach, as to repay its cost.
+    pub fn are_outgrown(&self, heap: u64) -> bool {
+        heap >= self.chosen_at * 8 && self.chosen_at < 8 * LARGEST_SAMPLE
+    }
+
+    /// Adds the lists of another worker's share.
+    pub fn merge(&mut self, share: Self) {
+        self.lists.iter_mut().zip(share.lists).for_each(|(ours, theirs)| ours.extend(theirs));
+    }
+
+    /// Chooses from the proved heaps `0..heaps`, of which there are at least `8 * RUN`. It makes the lists
+    /// of one `share` out of `shares`.
+    pub fn choose(
+        kernel: Kernel,
+        game: &Game,
+        mask: Mask,
+        past: &dyn Archive,
+        heaps: u64,
+        (share, shares): (usize, usize),
+    ) -> Result<Self> {
         let reach = (heaps / 4).min(CHUNK) as usize / RUN * RUN;
-        let sample = heaps - (heaps / 16).clamp(TILE as u64, LARGEST_SAMPLE).min(heaps / 2)..heaps;
+        let sample = Self::sample(heaps);
         let first = past.values(0..reach as u64 + 1)?;
 
         let mut counts = vec![0u32; 1 << Nimber::BITS];
@@ -82,7 +104,8 @@ impl Witnesses {
             }
         }
         let list = |value: Nimber| {
-            if mask.is_common(0, value) && mask.is_common(1, value) {
+            if mask.is_common(0, value) && mask.is_common(1, value) || usize::from(mask.index(value)) % shares != share
+            {
                 return Vec::new();
             }
             let pool = (0..).zip(&frequent).flat_map(|(row, source)| {
@@ -92,12 +115,13 @@ impl Witnesses {
             let pool: Vec<_> = pool.take(POOL).collect();
             with_simd!(kernel, |simd| cover(simd, &rows, mask, value, &pool))
         };
-        let lists = (0..largest.saturating_add(1)).into_par_iter().map(list).collect();
+        let lists = (0..largest.saturating_add(1)).map(list).collect();
         Ok(Self { chosen_at: heaps, mask, reach, lists, frequent, runs: scattered_runs(game, &first), largest_partner })
     }
 }
 
-/// Greedy cover. Gains only fall, so a stale gain is an upper bound and most need no second look.
+/// Greedy cover. The share of the open heaps that a witness covers changes slowly, so only those whose share was best
+/// when last weighed are weighed again.
 #[inline(always)]
 fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witness]) -> Vec<Witness> {
     let mut exempt = vec![0; (rows.heaps.end - rows.heaps.start) as usize / 64];
@@ -106,26 +130,31 @@ fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witne
     if exempt.iter().map(|word| word.count_zeros() as usize).sum::<usize>() < exempt.len() {
         exempt.fill(0);
     }
-    let mut covered = exempt.clone();
-    let hits = |witness: Witness| rows.bits[rows.offset(witness.row, witness.lag)..].as_chunks::<8>().0;
-    let mut queue: BinaryHeap<_> = (0..pool.len()).map(|at| (u32::MAX, Reverse(at))).collect();
-    let mut chosen = Vec::new();
-    while let Some((_, Reverse(at))) = queue.pop().filter(|_| chosen.len() < MOST_WITNESSES) {
-        let mut gain = 0;
-        for (covered, &hits) in covered.iter().zip(hits(pool[at])) {
-            gain += u64::from((u64::from_le_bytes(hits) & !covered).count_ones());
+    let (mut covered, mut open) = (Vec::new(), 0);
+    let hits = |at: usize| rows.bits[rows.offset(pool[at].row, pool[at].lag)..].as_chunks::<8>().0;
+    let mut queue: BinaryHeap<_> = (0..pool.len()).map(|at| (u64::MAX, Reverse(at))).collect();
+    let (mut chosen, mut tried) = (Vec::new(), Vec::new());
+    while chosen.len() < MOST_WITNESSES.min(pool.len()) {
+        // When the sample is used up, other heaps will not be: cover it again with the witnesses left.
+        if open <= USED_UP {
+            covered.clone_from(&exempt);
+            open = exempt.iter().map(|word| u64::from(word.count_zeros())).sum();
         }
-        let gain = gain as u32;
-        if queue.peek().is_some_and(|&(next, _)| next - next / 8 > gain) {
-            queue.push((gain, Reverse(at)));
-        } else if gain > 0 {
-            covered.iter_mut().zip(hits(pool[at])).for_each(|(covered, &hits)| *covered |= u64::from_le_bytes(hits));
-            chosen.push(pool[at]);
-        } else if covered != exempt {
-            // The sample is used up, but other heaps will not be: cover it again with the witnesses left.
-            covered.copy_from_slice(&exempt);
-            queue = queue.into_iter().map(|(_, at)| (u32::MAX, at)).collect();
+        while (tried.len() < SHORTLIST || chosen.is_empty())
+            && let Some((_, Reverse(at))) = queue.pop()
+        {
+            let mut gain = 0;
+            for (covered, &hits) in covered.iter().zip(hits(at)) {
+                gain += u64::from((u64::from_le_bytes(hits) & !covered).count_ones());
+            }
+            tried.push((gain, Reverse(at)));
         }
+        tried.sort_unstable();
+        let Some((gain, Reverse(best))) = tried.pop() else { break };
+        queue.extend(tried.drain(..).map(|(gain, at)| ((gain << 20) / open.max(1), at)));
+        covered.iter_mut().zip(hits(best)).for_each(|(covered, &hits)| *covered |= u64::from_le_bytes(hits));
+        open = if gain == 0 { 0 } else { open - gain };
+        chosen.push(pool[best]);
     }
     chosen
 }
