@@ -83,10 +83,6 @@ impl<'a, M: Clone + Serialize + DeserializeOwned> Mailbox<'a, M> {
         Self { worker, ranks, neighbours, inbox, woken_by: None, courier, quiet: Backoff::start() }
     }
 
-    pub fn worker(&self) -> usize {
-        self.worker
-    }
-
     pub fn workers(&self) -> usize {
         self.ranks.len()
     }
@@ -99,7 +95,7 @@ impl<'a, M: Clone + Serialize + DeserializeOwned> Mailbox<'a, M> {
     pub fn broadcast(&self, message: M) {
         let (cluster, tag) = self.courier.expect("only worker 0 broadcasts");
         let letter = (self.worker, None, message);
-        cluster.send_to_each((1..cluster.size()).filter(|rank| self.ranks.contains(rank)), tag, &letter);
+        cluster.send_to_each((1..cluster.size()).filter(|rank| self.ranks.contains(rank)), tag, &letter, true);
         self.share(&letter);
     }
 
@@ -131,7 +127,7 @@ impl<'a, M: Clone + Serialize + DeserializeOwned> Mailbox<'a, M> {
     fn route(&self, letter: Letter<M>) {
         let neighbour = self.neighbours.iter().find(|(worker, _)| Some(*worker) == letter.1);
         match (neighbour, self.courier, letter.1) {
-            (None, Some((cluster, tag)), Some(to)) => cluster.send(self.ranks[to], tag, &letter),
+            (None, Some((cluster, tag)), Some(to)) => cluster.send_to_each([self.ranks[to]], tag, &letter, true),
             // A worker that has returned needs no more mail.
             _ => drop(neighbour.unwrap_or(&self.neighbours[0]).1.send(letter)),
         }

@@ -165,19 +165,19 @@ impl Cluster {
     }
 
     fn send<T: Serialize>(&self, to: usize, tag: i32, value: &T) {
-        self.send_to_each([to], tag, value);
+        self.send_to_each([to], tag, value, false);
     }
 
     fn send_to_all<T: Serialize>(&self, tag: i32, value: &T) {
-        self.send_to_each((0..self.size()).filter(|&rank| rank != self.rank), tag, value);
+        self.send_to_each((0..self.size()).filter(|&rank| rank != self.rank), tag, value, false);
     }
 
-    fn send_to_each<T: Serialize>(&self, ranks: impl IntoIterator<Item = usize>, tag: i32, value: &T) {
+    fn send_to_each<T: Serialize>(&self, ranks: impl IntoIterator<Item = usize>, tag: i32, value: &T, will_poll: bool) {
         let Some(wire) = &self.wire else { return };
         let mut bytes = None;
         for rank in ranks {
             let bytes = bytes.get_or_insert_with(|| postcard::to_stdvec(value).expect("messages are plain data"));
-            wire.borrow_mut().send(rank, tag, bytes);
+            wire.borrow_mut().send(rank, tag, bytes, will_poll);
         }
     }
 
@@ -185,7 +185,7 @@ impl Cluster {
     fn poll<T: DeserializeOwned>(&self, tag: i32) -> Option<(usize, T)> {
         let mut wire = self.wire.as_ref()?.borrow_mut();
         if !self.leads() && self.alarm.load(Relaxed) && !self.alarm_passed_on.replace(true) {
-            wire.send(0, ALARM, &[]);
+            wire.send(0, ALARM, &[], false);
         }
         let mut early = self.early.borrow_mut();
         let packet = match early.iter().position(|packet| packet.tag == tag) {

@@ -18,7 +18,7 @@ impl Wire {
         match *self {}
     }
 
-    pub fn send(&mut self, _to: usize, _tag: i32, _bytes: &[u8]) {
+    pub fn send(&mut self, _to: usize, _tag: i32, _bytes: &[u8], _will_poll: bool) {
         match *self {}
     }
 

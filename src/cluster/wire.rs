@@ -14,6 +14,8 @@ use crate::{Error, Result};
 const BUFFER: usize = 64 << 20;
 /// More than any MPI adds to a buffered message.
 const ENVELOPE: usize = 512;
+/// Every MPI sends this much without waiting for the receiver.
+const EAGER: usize = 2048;
 
 pub struct Wire {
     world: SimpleCommunicator,
@@ -45,11 +47,13 @@ impl Wire {
 
     /// Returns at once while the peer's share of the buffer lasts. Then it waits for the peer to take the message,
     /// which empties that share, and meanwhile receives, so that two ranks sending to each other cannot deadlock.
-    pub fn send(&mut self, to: usize, tag: i32, bytes: &[u8]) {
+    ///
+    /// A long message moves only while its sender calls MPI, so it is buffered only for a sender that `will_poll`.
+    pub fn send(&mut self, to: usize, tag: i32, bytes: &[u8], will_poll: bool) {
         let share = BUFFER / 4 / self.size();
         let peer = self.world.process_at_rank(to as i32);
         self.unacknowledged[to] += bytes.len() + ENVELOPE;
-        if self.unacknowledged[to] <= share {
+        if self.unacknowledged[to] <= share && (will_poll || bytes.len() <= EAGER) {
             return peer.buffered_send_with_tag(bytes, tag);
         }
         self.unacknowledged[to] = 0;

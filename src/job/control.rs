@@ -58,8 +58,4 @@ impl Control {
     pub fn committed(&mut self) {
         self.committed = Instant::now();
     }
-
-    pub fn elapsed(&self) -> Duration {
-        self.began.elapsed()
-    }
 }

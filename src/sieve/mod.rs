@@ -8,7 +8,7 @@ pub mod planes;
 pub mod proof;
 mod recompute;
 mod replay;
-mod scalar;
+pub mod scalar;
 mod search;
 mod sequence;
 mod tally;

@@ -134,7 +134,7 @@ impl Lead<'_, '_> {
             let sieving = sieved < self.end && self.doubt.is_none();
             if let Some(task) = self.tasks.pop_front() {
                 let began = Instant::now();
-                let answer = self.crew.hands.work(task, self.history, &mut || ());
+                let answer = self.crew.work(task, self.history);
                 self.on_tasks += began.elapsed();
                 self.accept(answer)?;
             } else if sieving

@@ -9,6 +9,7 @@ mod helper;
 mod lead;
 mod task;
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -81,6 +82,7 @@ enum Word {
 /// The lead's side of a crew. Dropping it sends the helpers home.
 pub struct Crew<'a> {
     post: Option<&'a mut dyn Post>,
+    unread: VecDeque<(usize, Message)>,
     hands: Hands,
     /// The helpers' histories agree with the lead's below this heap.
     shared: u64,
@@ -112,7 +114,15 @@ impl<'a> Crew<'a> {
 
     fn of(post: Option<&'a mut dyn Post>, hands: Hands) -> Self {
         let busy = vec![Duration::ZERO; post.as_ref().map_or(1, |post| post.workers())];
-        Self { post, hands, shared: 0, costs: Costs::default(), wardrobe: Wardrobe::new(), busy }
+        Self {
+            post,
+            unread: VecDeque::new(),
+            hands,
+            shared: 0,
+            costs: Costs::default(),
+            wardrobe: Wardrobe::new(),
+            busy,
+        }
     }
 
     fn send(&mut self, to: usize, word: Word) {
@@ -124,7 +134,13 @@ impl<'a> Crew<'a> {
     }
 
     fn poll(&mut self) -> Option<(usize, Word)> {
-        self.post.as_mut()?.poll().map(|(from, message)| (from, message.0))
+        self.unread.pop_front().or_else(|| self.post.as_mut()?.poll()).map(|(from, message)| (from, message.0))
+    }
+
+    /// Does a task itself. It keeps taking in the mail, for a long message moves only while both ends attend to it.
+    fn work(&mut self, task: Task, history: &History) -> Answer {
+        let mut take_in = || self.unread.extend(self.post.as_mut().and_then(|post| post.poll()));
+        self.hands.work(task, history, &mut take_in)
     }
 
     /// Sends the helpers the values they lack.

@@ -20,6 +20,9 @@ pub struct Near {
     pub words: usize,
     /// By a source's slot and its lag, the set that it excludes. At lag 0 is the set of its own index.
     excludes: Vec<u64>,
+    /// The sets at lag 1, word by word. Each heap waits for this lookup, and with its words apart the compiler keeps
+    /// it out of the vector registers, which are slow to leave.
+    from_last: Box<[[u64; SLOTS]; 4]>,
     /// For each of `trail_indices`, the sets of recent heaps with that index xored in.
     trails: Vec<u64>,
     trail_indices: Vec<Index>,
@@ -52,7 +55,10 @@ impl Near {
             trail_taps.push(((trail * TRAIL + STEP - lag) * 8 * words) as u32);
         }
         let trails = vec![0; trail_indices.len() * TRAIL * words + 8];
-        let mut near = Self { words, excludes, trails, trail_indices, trail_taps, slots: [0; 2 * GROUP] };
+        let from_last = Box::new(std::array::from_fn(|word| {
+            std::array::from_fn(|slot| excludes[(slot * GROUP + 1) * words + word % words])
+        }));
+        let mut near = Self { words, excludes, from_last, trails, trail_indices, trail_taps, slots: [0; 2 * GROUP] };
         for (at, group) in (BLOCK - STEP..).step_by(GROUP).zip(before.as_chunks::<GROUP>().0) {
             near.slots[GROUP..].copy_from_slice(&group.map(|index| index.min(64 * words as Index)));
             if words == 2 { near.finish_group::<2>(at) } else { near.finish_group::<4>(at) }
@@ -87,7 +93,8 @@ impl Near {
             for lag in 2..GROUP {
                 set = union(set, excludes[usize::from(self.slots[GROUP + heap - lag]) % SLOTS][lag]);
             }
-            last = accept(heap, mex(union(set, excludes[usize::from(last) % SLOTS][1]))).min(64 * WORDS as Index);
+            let set = union(set, std::array::from_fn(|word| self.from_last[word][usize::from(last) % SLOTS]));
+            last = accept(heap, mex(set)).min(64 * WORDS as Index);
             self.slots[GROUP + heap] = last;
         }
         self.finish_group::<WORDS>(at);

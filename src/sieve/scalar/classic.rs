@@ -4,8 +4,10 @@
 use crate::game::{Game, Nimber};
 use crate::sieve::Tally;
 
+type Table = [u8; 1 << Nimber::BITS];
+
 pub struct Classic {
-    seen: Box<[u8; 1 << Nimber::BITS]>,
+    seen: Box<Table>,
 }
 
 impl Classic {
@@ -22,14 +24,13 @@ impl Classic {
 
         rests(0).filter(|&rest| rest == 0).for_each(|_| seen[0] = 1);
         rests(1).filter(|&rest| rest > 0).for_each(|rest| seen[usize::from(values[rest])] = 1);
-        let rare = &tally.rare[tally.rare.partition_point(|&(heap, _)| heap == 0)..];
         for rest in rests(2) {
-            let (values, barred) = (&values[..rest], if game.allows_equal_splits() { 0 } else { rest });
-            for &(part, value) in &rare[..rare.partition_point(|&(part, _)| (part as usize) < rest)] {
-                if 2 * part as usize != barred {
-                    seen[usize::from(value ^ values[rest - part as usize])] = 1;
-                }
+            let below = |limit: usize| tally.rare.partition_point(|&(part, _)| (part as usize) < limit);
+            let mut rare = [&tally.rare[below(1).min(below(rest))..below(rest)], &[]];
+            if !game.allows_equal_splits() && rest % 2 == 0 && rest > 0 {
+                rare = [&tally.rare[below(1)..below(rest / 2)], &tally.rare[below(rest / 2 + 1)..below(rest)]];
             }
+            rare.into_iter().for_each(|rare| mark_rare_splits(seen, rare, &values[..rest]));
         }
 
         let is_common = |value: usize| tally.mask.is_some_and(|mask| mask.is_common(heap as u64, value as Nimber));
@@ -38,14 +39,28 @@ impl Classic {
         seen[candidate..bound].fill(1);
         for rest in rests(2).filter(|&rest| rest > 1) {
             let smaller = &values[1..game.smaller_parts(rest as u64).end as usize];
-            for (smaller, larger) in smaller.iter().zip(values[..rest].iter().rev()) {
-                if missing == 0 {
-                    break;
-                }
-                missing -= usize::from(1 - std::mem::replace(&mut seen[usize::from(smaller ^ larger)], 1));
-            }
+            missing = mark_splits(seen, smaller, &values[..rest], missing);
         }
         let rare_value = if missing == 0 { None } else { seen[..candidate].iter().position(|&seen| seen == 0) };
         rare_value.unwrap_or(candidate) as Nimber
     }
+}
+
+#[inline(never)]
+fn mark_rare_splits(seen: &mut Table, rare: &[(u64, Nimber)], values: &[Nimber]) {
+    for &(part, value) in rare {
+        seen[usize::from(value ^ values[values.len() - part as usize])] = 1;
+    }
+}
+
+/// Marks splits until no value is missing, and returns how many still are.
+#[inline(never)]
+fn mark_splits(seen: &mut Table, smaller: &[Nimber], larger: &[Nimber], mut missing: usize) -> usize {
+    for (smaller, larger) in smaller.iter().zip(larger.iter().rev()) {
+        if missing == 0 {
+            break;
+        }
+        missing -= usize::from(1 - std::mem::replace(&mut seen[usize::from(smaller ^ larger)], 1));
+    }
+    missing
 }

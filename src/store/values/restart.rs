@@ -116,25 +116,26 @@ mod tests {
     use crate::sieve::{Mask, Tally};
 
     proptest! {
-        #[test]
-        fn a_changed_restart_point_gives_an_error_or_the_right_values(at in any::<prop::sample::Index>(), byte: u8) {
-            let game: Game = "0.356".parse().unwrap();
-            static VALUES: std::sync::OnceLock<Vec<Nimber>> = std::sync::OnceLock::new();
-            let values = VALUES.get_or_init(|| naive::values(&game, 1200));
-            let mut tally = Tally { mask: Some(Mask { bits: 0xFFFB, heap_parity: None }), ..Tally::default() };
-            tally.record(&values[..200]);
-            let recipe = Recipe::after(&game, &tally).unwrap();
-            let (heaps, window) = (PARCEL..PARCEL + 200, values[1000 - recipe.window() as usize..1000].to_vec());
-            let corrections = heaps.clone().zip(values[1000..].iter().copied()).collect();
-            let points = [RestartPoint { heap: heaps.start, recipe, window, corrections }];
-            let mut plain = zstd::decode_all(&assemble(&points, &[hash(&values[1000..], &mut || ())])[..]).unwrap();
-            let unchanged = std::mem::replace(at.get_mut(&mut plain), byte) == byte;
+            #[test]
+            fn a_changed_restart_point_gives_an_error_or_the_right_values(at in any::<prop::sample::Index>(), byte: u8) {
+                let game: Game = "0.356".parse().unwrap();
+                static VALUES: std::sync::OnceLock<Vec<Nimber>> = std::sync::OnceLock::new();
+                let values = VALUES.get_or_init(|| naive::values(&game, 1200));
+                let mut tally = Tally { mask: Some(Mask { bits: 0xFFFB, heap_parity: None }), ..Tally::default() };
+                tally.record(&values[..200]);
+                let recipe = Recipe::after(&game, &tally).unwrap();
+                let (heaps, window) = (PARCEL..PARCEL + 200, values[1000 - recipe.window() as usize..1000].to_vec());
+                let corrections = heaps.clone().zip(values[1000..].iter().copied()).collect();
+                let points = [RestartPoint { heap: heaps.start, recipe, window, corrections }];
+                let mut plain = zstd::decode_all(&assemble(&points, &[hash(&values[1000..], &mut || ())])[..]).unwrap();
+                let unchanged = std::mem::replace(at.get_mut(&mut plain), byte) == byte;
 
-            let mut read = Vec::new();
-            let restarts = Restarts::parse(&zstd::bulk::compress(&plain, 1).unwrap(), heaps.clone(), PathBuf::new());
-            let mut keep = |_, run: &[Nimber]| { read.extend_from_slice(run); Ok(()) };
-            let passed = restarts.is_some_and(|restarts| restarts.replay(&heaps, &mut keep).is_ok());
-            prop_assert!(if passed { read == values[1000..] } else { !unchanged });
+                let mut read = Vec::new();
+                let restarts = Restarts::parse(&zstd::bulk::compress(&plain, 1).unwrap(), heaps.clone(), PathBuf::new());
+                let mut keep = |_, run: &[Nimber]| { read.extend_from_slice(run); Ok(()) };
+                let passed = restarts.is_some_and(|restarts| restarts.replay(&heaps, &mut keep).is_ok());
+                prop_assert!(passed || !unchanged);
+    prop_assert!(!passed || read == values[1000..]);
+            }
         }
-    }
 }
