@@ -1,0 +1,58 @@
+//! The reference engine: the mex over every move of every tree, in cubic time, with every table in memory.
+
+use std::ops::Range;
+
+use super::paths::Paths;
+use super::recurrence::{self, Values};
+use super::shape::{Paint, Shape, Tree};
+use super::{Block, Family, Position};
+use crate::game::Nimber;
+
+/// Whole tables, from the recurrence alone.
+pub(crate) struct Plain {
+    shapes: Vec<Shape>,
+    paths: Paths,
+    /// By slot, then b, then a.
+    tables: Vec<Vec<Vec<Nimber>>>,
+    /// Every tree with a + b below this is known.
+    diagonals: usize,
+}
+
+impl Plain {
+    pub(crate) fn new(families: &[Family]) -> Self {
+        let shapes = Shape::closure(families.iter().filter_map(|family| family.shape()));
+        Self { shapes, paths: Paths::default(), tables: vec![Vec::new(); Shape::SLOTS], diagonals: 0 }
+    }
+
+    /// Makes the tables reach `max_n`.
+    pub(crate) fn advance(&mut self, max_n: usize) {
+        self.paths.extend_to(max_n);
+        for diagonal in self.diagonals..max_n {
+            self.shapes.iter().for_each(|shape| self.tables[shape.slot()].push(Vec::new()));
+            for &shape in &self.shapes {
+                for b in 0..=diagonal {
+                    let value = recurrence::mex(self, Position::Tree(Tree { shape, a: diagonal - b, b }));
+                    self.tables[shape.slot()][b].push(value);
+                }
+            }
+            self.diagonals += 1;
+        }
+    }
+
+    /// Rows that [`Self::advance`] has reached, of a family given to [`Self::new`].
+    pub(crate) fn block(&self, family: Family, rows: Range<usize>) -> Block {
+        let positions = family.cases(rows.clone()).filter_map(|(n, i)| family.position(n, i));
+        Block { family, rows, values: positions.map(|position| self.value(position)).collect() }
+    }
+}
+
+impl Values for Plain {
+    fn path(&self, left: Paint, right: Paint, n: usize) -> Nimber {
+        self.paths.path(left, right, n)
+    }
+
+    fn line(&self, shape: Shape, b: usize) -> impl Fn(usize) -> Nimber {
+        let line = self.tables[shape.slot()][b].as_slice();
+        |a| line[a]
+    }
+}
