@@ -1,5 +1,6 @@
 //! Proved Sprague-Grundy values at scale.
 
+mod analysis;
 mod cli;
 mod cluster;
 mod error;
@@ -7,6 +8,7 @@ mod game;
 mod job;
 mod sieve;
 mod store;
+mod trees;
 
 #[doc(hidden)]
 pub use cli::main;

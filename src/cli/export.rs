@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use super::numbers::{self, Span};
 use super::output::Output;
 use super::shared::Threads;
-use crate::Result;
+use super::tree_tables;
 use crate::cluster::Cluster;
 use crate::job::sieve;
 use crate::store::{kind_of, npy};
+use crate::{Error, Result};
 
 /// Write out a dataset, or any range of it
 #[derive(clap::Args)]
@@ -23,6 +24,9 @@ pub struct Args {
     /// From A up to but not including B; either may be left out [default: everything]
     #[arg(long, value_name = "A..B", value_parser = numbers::span, allow_hyphen_values = true)]
     pub range: Option<Span>,
+    /// Only these tree families [default: all that were swept]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub family: Vec<String>,
     /// Write to a file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -44,6 +48,11 @@ pub enum Format {
 
 pub fn run(args: Args) -> Result<()> {
     args.threads.run(|cluster| match kind_of(&args.dir)?.as_str() {
+        "trees" if cluster.leads() => tree_tables::export(&args),
+        "trees" => Ok(()),
+        kind if !args.family.is_empty() => {
+            Err(Error::Usage(format!("--family is for tree tables, not a `{kind}` run")))
+        }
         _ => values(&args, cluster),
     })
 }

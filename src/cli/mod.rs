@@ -1,6 +1,9 @@
 //! The command line: one file a subcommand, each of which parses, calls and prints.
 
+mod audit;
 mod export;
+mod move_colouring;
+mod moves;
 mod numbers;
 mod output;
 mod run;
@@ -8,6 +11,8 @@ mod shared;
 mod sieve;
 mod status;
 mod text_file;
+mod tree_tables;
+mod trees;
 mod verify;
 
 use std::process::ExitCode;
@@ -34,20 +39,26 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Sieve(sieve::Args),
+    Trees(trees::Args),
     Run(run::Args),
     Status(status::Args),
     Export(export::Args),
     Verify(verify::Args),
+    Audit(audit::Args),
+    Move(moves::Args),
 }
 
 impl Command {
     fn run(self) -> Result<Ending> {
         match self {
             Self::Sieve(args) => return sieve::run(args),
+            Self::Trees(args) => return trees::run(args),
             Self::Run(args) => return run::run(args),
             Self::Status(args) => status::run(args)?,
             Self::Export(args) => export::run(args)?,
             Self::Verify(args) => verify::run(args)?,
+            Self::Audit(args) => audit::run(args)?,
+            Self::Move(args) => moves::run(args)?,
         }
         Ok(Ending::Done)
     }

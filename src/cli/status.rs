@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use super::output;
+use super::{output, tree_tables};
 use crate::Result;
 use crate::store::{Dataset, kind_of};
 
@@ -23,6 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     match kind_of(&args.dir)?.as_str() {
+        "trees" => tree_tables::status(&args.dir, args.json),
         _ => sieve(&Dataset::open(&args.dir)?, args.json),
     }
 }

@@ -3,6 +3,8 @@
 mod control;
 mod progress;
 pub mod sieve;
+pub mod trees;
+pub mod trees_verify;
 
 pub use self::control::{Control, Ending};
 pub use self::progress::{Progress, report_busy};

@@ -3,6 +3,8 @@
 mod manifest;
 pub mod npy;
 mod run_dir;
+mod seekable;
+pub mod tables;
 mod values;
 
 pub use self::manifest::{Entry, Kind, Manifest, is_committed, kind_of};

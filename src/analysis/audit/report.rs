@@ -1,0 +1,62 @@
+//! An audit as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Audit, Case, Findings};
+
+impl Display for Audit {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        writeln!(f, "Closed forms against the computed tables, for n <= {}.", self.max_n)?;
+        section(f, "As printed (every clause that applies has its say)", &self.printed)?;
+        section(f, "As corrected (errata E1-E4 applied, and the first clause that applies wins)", &self.corrected)?;
+        section(f, "Conjectures, not proved (the value of T, and the zeros of tB)", &self.conjectured)?;
+        let verdict = if self.holds() { "hold in every case" } else { "FAIL in the cases above" };
+        let subject = if self.conjectured.is_empty() { "" } else { " and the conjectures" };
+        write!(f, "\nThe corrected forms{subject} {verdict}.")
+    }
+}
+
+fn section(f: &mut Formatter, title: &str, all: &[Findings]) -> fmt::Result {
+    if all.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "\n{title}\n")?;
+    row(f, "family", ["cases", "agree", "wrong", "gaps", "conflicts"])?;
+    for Findings { family, cases, agree, wrong, gaps, conflicts, .. } in all {
+        row(f, family, [*cases, *agree, wrong.count, gaps.count, conflicts.count])?;
+    }
+
+    for findings in all.iter().filter(|findings| findings.agree < findings.cases) {
+        writeln!(f, "\n  {}", findings.family)?;
+        for (kind, cases) in
+            [("wrong value", &findings.wrong), ("gap", &findings.gaps), ("conflict", &findings.conflicts)]
+        {
+            if let Some(case) = &cases.smallest {
+                writeln!(f, "    smallest {kind}: {case}")?;
+            }
+        }
+        for clause in &findings.clauses {
+            if let Some(Case { n, i, .. }) = clause.wrong.smallest {
+                let (number, wrong, cases) = (clause.clause, clause.wrong.count, clause.wrong.count + clause.right);
+                writeln!(f, "    clause {number} is wrong in {wrong} of its {cases} cases, first at ({n},{i})")?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn row(f: &mut Formatter, family: &str, cells: [impl Display; 5]) -> fmt::Result {
+    write!(f, "  {family:<7}")?;
+    cells.iter().try_for_each(|cell| write!(f, " {cell:>10}"))?;
+    writeln!(f)
+}
+
+impl Display for Case {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        write!(f, "({},{}) has value {}", self.n, self.i, self.value)?;
+        if self.claims.is_empty() {
+            write!(f, "; no clause applies")?;
+        }
+        self.claims.iter().try_for_each(|(clause, claim)| write!(f, "; clause {clause} gives {claim}"))
+    }
+}

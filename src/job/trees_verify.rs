@@ -1,0 +1,65 @@
+//! Checks stored tree tables.
+
+use std::ops::Range;
+
+use super::Progress;
+use super::trees::{advance, bands, on_own_rows, share};
+use crate::cluster::Cluster;
+use crate::game::Nimber;
+use crate::store::tables::Tables;
+use crate::trees::recurrence;
+use crate::trees::{Block, Sweep};
+use crate::{Error, Result};
+
+/// Unpacks every frame of `rows`, which checks its shard's hash and its own checksum. With `recompute`, also sweeps again from
+/// nothing and compares every value, and holds one case in each row to the plain recurrence.
+pub(crate) fn verify(cluster: &Cluster, tables: &Tables, rows: Range<usize>, recompute: bool) -> Result<()> {
+    let state = &tables.state;
+    let mut sweep = recompute.then(|| Sweep::new(&state.families, share(cluster)));
+    let mut progress = cluster.leads().then(|| Progress::new("cases", 0, state.cases(rows.clone())));
+    for band in bands(cluster, rows.clone()) {
+        let reached = band.end - 1;
+        if let Some(sweep) = &mut sweep {
+            advance(cluster, sweep, reached);
+        }
+        on_own_rows(cluster, band, |rows| check(tables, sweep.as_ref(), rows))?;
+        if let Some(progress) = &mut progress {
+            progress.update(state.cases(rows.start..reached + 1));
+        }
+    }
+    // No rank may report success while another is still looking.
+    cluster.all_gather(());
+    Ok(())
+}
+
+/// Checks the rows of one frame.
+fn check(tables: &Tables, sweep: Option<&Sweep>, rows: Range<usize>) -> Result<()> {
+    let stored = tables.read(&tables.state.families, rows.clone()).collect::<Result<Vec<_>>>()?;
+    let Some(sweep) = sweep else { return Ok(()) };
+    for (stored, fresh) in stored.iter().flatten().zip(sweep.blocks(rows)) {
+        let differs = |(n, i, value): (usize, usize, Nimber), by: &str, expected: Nimber| {
+            let cause = format!("it has {}({n},{i}) = {value}, but {by} gives {expected}", stored.family);
+            Err(Error::damaged(&tables.path_of(n), cause))
+        };
+        if *stored != fresh
+            && let Some((case, (_, _, expected))) = stored.cases().zip(fresh.cases()).find(|(old, new)| old != new)
+        {
+            return differs(case, "a new sweep", expected);
+        }
+        for case @ (n, i, value) in sample(stored) {
+            let expected = stored.family.position(n, i).map(|position| recurrence::mex(sweep, position));
+            if let Some(expected) = expected.filter(|&expected| expected != value) {
+                return differs(case, "the plain recurrence", expected);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// One case of each row, scattered by Fibonacci hashing.
+fn sample(block: &Block) -> impl Iterator<Item = (usize, usize, Nimber)> {
+    block.rows().filter(|(_, row)| !row.is_empty()).map(|(n, row)| {
+        let at = (usize::from((n as u16).wrapping_mul(40503)) * row.len()) >> 16;
+        (n, block.family.indices(n).start + at, row[at])
+    })
+}

@@ -1,0 +1,29 @@
+//! zstd's seekable format: independent frames, then a skippable frame that lists their sizes.
+
+const SKIPPABLE_MAGIC: u32 = 0x184d_2a5e;
+const SEEKABLE_MAGIC: u32 = 0x8f92_eab1;
+/// The frame count, a descriptor byte and the magic number.
+const FOOTER: usize = 9;
+
+/// One file from compressed frames, each with its size when unpacked.
+pub(crate) fn join<'a>(frames: impl IntoIterator<Item = (&'a [u8], usize)>) -> Vec<u8> {
+    let (mut file, mut sizes) = (Vec::new(), Vec::new());
+    for (frame, unpacked) in frames {
+        file.extend(frame);
+        sizes.extend([frame.len() as u32, unpacked as u32]);
+    }
+    let (header, count) = ([SKIPPABLE_MAGIC, (4 * sizes.len() + FOOTER) as u32], sizes.len() as u32 / 2);
+    file.extend(header.into_iter().chain(sizes).chain([count]).flat_map(u32::to_le_bytes));
+    file.push(0);
+    file.extend(SEEKABLE_MAGIC.to_le_bytes());
+    file
+}
+
+/// The compressed frames of a file, if its seek table is sound.
+pub(crate) fn split(file: &[u8]) -> Option<Vec<&[u8]>> {
+    let (rest, footer) = file.split_last_chunk::<FOOTER>()?;
+    let count = u32::from_le_bytes(*footer.first_chunk()?) as usize;
+    let (mut frames, table) = rest.split_at(rest.len().checked_sub(count.checked_mul(8)?)?);
+    let next = |entry: &[u8]| frames.split_off(..u32::from_le_bytes(*entry.first_chunk()?) as usize);
+    footer.ends_with(&SEEKABLE_MAGIC.to_le_bytes()).then(|| table.chunks(8).map(next).collect())?
+}

@@ -1,0 +1,98 @@
+//! The run directory of a tree sweep. `docs/trees.md` describes the format.
+//!
+//! A shard holds a fixed range of n. In it each family has a frame for every few rows, which unpacks by itself.
+
+mod codec;
+mod reader;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::reader::Tables;
+use super::{Entry, Kind, RunDir};
+use crate::trees::{Block, Family, Snapshot};
+use crate::{Error, Result};
+
+/// Rows in a frame, and in a shard. Both are part of the format.
+pub(crate) const FRAME_ROWS: usize = 32;
+pub(crate) const SHARD_ROWS: usize = 256;
+
+pub(crate) const SHARDS: &str = "tables";
+pub(crate) const SNAPSHOTS: &str = "checkpoint";
+
+/// What the manifest of a sweep records.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TreeState {
+    pub families: Vec<Family>,
+    /// The tables are committed up to and including this n.
+    pub max_n: usize,
+    /// The n that the latest job was to reach.
+    pub goal: usize,
+}
+
+impl Kind for TreeState {
+    const NAME: &'static str = "trees";
+    const FOLDERS: &'static [(&'static str, &'static str)] = &[(SHARDS, ".zst"), (SNAPSHOTS, ".zst")];
+}
+
+impl TreeState {
+    /// How many cases have their n in `rows`.
+    pub(crate) fn cases(&self, rows: Range<usize>) -> u64 {
+        self.families.iter().map(|family| family.count(rows.clone()) as u64).sum()
+    }
+}
+
+/// Cuts `rows` at the multiples of `height`.
+pub(crate) fn cut(rows: Range<usize>, height: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = if rows.is_empty() { 0 } else { rows.end.div_ceil(height) };
+    let pieces = (rows.start / height..end).map(move |k| k * height..(k + 1) * height);
+    pieces.map(move |piece| piece.start.max(rows.start)..piece.end.min(rows.end))
+}
+
+/// A compressed block. Frames sort into the order in which shards hold them.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    shard: usize,
+    family: Family,
+    rows: (usize, usize),
+    values: usize,
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+}
+
+impl Frame {
+    pub(crate) fn new(block: Block) -> Result<Self> {
+        let (family, rows, values) = (block.family, (block.rows.start, block.rows.end), block.values.len());
+        let bytes = codec::encode(block).map_err(compression_failed)?;
+        Ok(Self { shard: rows.0 / SHARD_ROWS, family, rows, values, bytes })
+    }
+}
+
+/// Writes the shards that `frames` make up.
+pub(crate) fn put_shards(dir: &mut RunDir<TreeState>, mut frames: Vec<Frame>) -> Result<Vec<Entry>> {
+    frames.sort_unstable();
+    let put = |frames: &[Frame]| {
+        let (start, end) = (frames[0].rows.0, frames[frames.len() - 1].rows.1);
+        let bytes = super::seekable::join(frames.iter().map(|frame| (&*frame.bytes, 2 * frame.values)));
+        dir.put(format!("{SHARDS}/n{start:05}-{:05}.zst", end - 1), start as u64..end as u64, &bytes)
+    };
+    frames.chunk_by(|a, b| a.shard == b.shard).map(put).collect()
+}
+
+/// Writes what lets a sweep that has reached `max_n` go on quickly.
+pub(crate) fn put_snapshot(dir: &mut RunDir<TreeState>, max_n: usize, snapshot: &Snapshot) -> Result<Entry> {
+    let plain = postcard::to_stdvec(snapshot).map_err(compression_failed)?;
+    let bytes = zstd::bulk::compress(&plain, 1).map_err(compression_failed)?;
+    dir.put(format!("{SNAPSHOTS}/runs-{max_n:05}.zst"), 0..max_n as u64 + 1, &bytes)
+}
+
+pub(crate) fn read_snapshot(dir: &std::path::Path, entry: &Entry) -> Result<Snapshot> {
+    let path = entry.path(dir);
+    let plain = zstd::decode_all(&*entry.read(dir)?).map_err(|cause| Error::damaged(&path, cause))?;
+    postcard::from_bytes(&plain).map_err(|cause| Error::damaged(&path, cause))
+}
+
+fn compression_failed(cause: impl std::fmt::Display) -> Error {
+    Error::Failed(format!("cannot compress the tables: {cause}"))
+}
