@@ -3,7 +3,7 @@
 #
 #   scripts/bench-trees.sh [NIMSIEVE]     default: target/release/nimsieve; build it with --features mpi for the ranks
 #
-# The plain recurrence at n = 2000 takes about four minutes. PLAIN_N=1000 compares at a smaller n, and PLAIN_N=0 skips
+# The plain recurrence at n = 2000 takes three or four minutes. PLAIN_N=1000 compares at a smaller n, and PLAIN_N=0 skips
 # it. Times are wall-clock, for the whole command; each short one is the best of REPEATS (default 3).
 set -euo pipefail
 export LC_ALL=C
