@@ -98,8 +98,6 @@ pub(super) fn bands(cluster: &Cluster, rows: Range<usize>) -> impl Iterator<Item
 /// Takes every rank's sweep to `max_n`.
 pub(super) fn advance(cluster: &Cluster, sweep: &mut Sweep, max_n: usize) {
     let updates = cluster.all_gather(sweep.advance(max_n));
-    // A large message moves only while its sender calls MPI, so rank 0 must not start computing before all have it.
-    cluster.gather(());
     sweep.absorb(updates.into_iter().flatten());
 }
 
