@@ -126,9 +126,9 @@ impl Witnesses {
 fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witness]) -> Vec<Witness> {
     let mut exempt = vec![0; (rows.heaps.end - rows.heaps.start) as usize / 64];
     rows.exempt(simd, mask, value, 0, &mut exempt);
-    // A high value is seldom needed, until a storm comes. Any heap will do as a sample for that.
+    // A high value is seldom needed, until a storm comes. Any few heaps will do as a sample for that.
     if exempt.iter().map(|word| word.count_zeros() as usize).sum::<usize>() < exempt.len() {
-        exempt.fill(0);
+        exempt = vec![0; exempt.len().div_ceil(8)];
     }
     let (mut covered, mut open) = (Vec::new(), 0);
     let hits = |at: usize| rows.bits[rows.offset(pool[at].row, pool[at].lag)..].as_chunks::<8>().0;
