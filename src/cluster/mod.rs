@@ -29,8 +29,8 @@ use crate::{Error, Result};
 
 /// The tag with which any rank passes a signal on to rank 0. Each collective call takes a fresh one above it.
 const ALARM: i32 = 0;
-/// The largest tag that every MPI allows.
-const LAST_TAG: i32 = 32767;
+/// Half of what every MPI allows: the wire uses the other half.
+const LAST_TAG: i32 = 16383;
 
 struct Packet {
     from: usize,
@@ -80,6 +80,9 @@ impl Cluster {
             alarm_passed_on: Cell::new(false),
         };
         cluster.seats = cluster.all_gather(seat);
+        for remote in (0..size).filter(|&other| cluster.seats[other].host != cluster.seats[rank].host) {
+            cluster.wire.iter().for_each(|wire| wire.borrow_mut().set_remote(remote));
+        }
         cluster.threads = seats::threads(&cluster.seats);
         // It fails only if this process has a pool already, and that one will do.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(cluster.threads()).build_global();

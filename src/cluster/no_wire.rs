@@ -18,6 +18,10 @@ impl Wire {
         match *self {}
     }
 
+    pub fn set_remote(&mut self, _rank: usize) {
+        match *self {}
+    }
+
     pub fn send(&mut self, _to: usize, _tag: i32, _bytes: &[u8], _will_poll: bool) {
         match *self {}
     }
