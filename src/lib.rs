@@ -1,4 +1,16 @@
-//! Proved Sprague-Grundy values at scale.
+//! Proved Sprague-Grundy values of Grundy's game and of octal games.
+//!
+//! The `nimsieve` program does the long runs. This library computes shorter ones in memory ([`compute`]), reads what
+//! the program stored ([`Dataset`]), and asks whether a sequence is periodic ([`find_period`], [`Dataset::period`]).
+//!
+//! ```
+//! use nimsieve::{Game, Verdict};
+//!
+//! let kayles: Game = "0.77".parse()?;
+//! assert_eq!(nimsieve::compute(&kayles, 8)?, [0, 1, 2, 3, 1, 4, 3, 2]);
+//! assert!(matches!(nimsieve::find_period(&kayles, 1000)?, Verdict::Proved { preperiod: 71, period: 12, .. }));
+//! # Ok::<(), nimsieve::Error>(())
+//! ```
 
 mod analysis;
 mod cli;
@@ -6,13 +18,16 @@ mod cluster;
 mod error;
 mod game;
 mod job;
+mod ranges;
 mod sieve;
 mod store;
 mod trees;
 
+pub use analysis::solve::find_period;
 #[doc(hidden)]
 pub use cli::main;
 pub use error::{Error, Result};
+pub use game::periodicity::Verdict;
 pub use game::{Game, Nimber};
 pub use sieve::compute;
 pub use store::Dataset;

@@ -1,4 +1,9 @@
 //! What can be learnt from computed values.
 
-pub(crate) mod audit;
-pub(crate) mod tree_play;
+pub mod audit;
+pub mod heap_play;
+pub mod period;
+pub mod report;
+pub mod solve;
+mod spectrum;
+pub mod tree_play;

@@ -27,14 +27,9 @@ pub fn run(args: Args) -> Result<()> {
     if tables.rows().is_empty() {
         return Err(Error::Usage(format!("{dir} holds no tables yet: resume its job first")));
     }
-    let mut audit = Audit::new(&state.families, state.max_n).ok_or_else(|| {
+    let audit = Audit::of(&tables, state.max_n)?.ok_or_else(|| {
         Error::Usage(format!("{dir} holds no family that has a closed form to audit: sweep --family two-pendant"))
     })?;
-    let families = Vec::from_iter(state.families.iter().copied().filter(|&family| audit.covers(family)));
-    for blocks in tables.read(&families, tables.rows()) {
-        audit.check(&blocks?);
-    }
-
     output::print(if args.json { serde_json::json!(audit).to_string() } else { audit.to_string() })?;
     if !audit.holds() {
         return Err(Error::Failed("a corrected form or a conjecture has a counterexample".into()));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::numbers::{self, Span};
 use super::output::Output;
 use super::shared::Threads;
-use super::tree_tables;
+use super::{census, tree_tables};
 use crate::cluster::Cluster;
 use crate::job::sieve;
 use crate::store::{kind_of, npy};
@@ -53,6 +53,8 @@ pub fn run(args: Args) -> Result<()> {
         kind if !args.family.is_empty() => {
             Err(Error::Usage(format!("--family is for tree tables, not a `{kind}` run")))
         }
+        "census" if cluster.leads() => census::export(&args),
+        "census" => Ok(()),
         _ => values(&args, cluster),
     })
 }

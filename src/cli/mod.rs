@@ -1,11 +1,17 @@
 //! The command line: one file a subcommand, each of which parses, calls and prints.
 
 mod audit;
+mod census;
+mod completions;
 mod export;
+mod game_list;
 mod move_colouring;
+mod move_heaps;
 mod moves;
 mod numbers;
 mod output;
+mod period;
+mod report;
 mod run;
 mod shared;
 mod sieve;
@@ -21,6 +27,7 @@ use clap::Parser;
 
 use crate::cluster::Launch;
 use crate::job::Ending;
+use crate::sieve::kernel::Kernel;
 use crate::{Error, Result};
 
 /// `EX_TEMPFAIL`: try again.
@@ -28,7 +35,7 @@ const RESUMABLE: u8 = 75;
 
 /// Proved Sprague-Grundy values of Grundy's game, octal games and a colouring game on trees
 #[derive(Parser)]
-#[command(name = "nimsieve", version, args_override_self = true, max_term_width = 110)]
+#[command(name = "nimsieve", version = version(), args_override_self = true, max_term_width = 110)]
 #[command(after_help = "Example:\n  nimsieve sieve --heaps 2^26 --out runs/grundy\n\n\
     Exit status: 0 done, 2 bad usage or input, 75 stopped early and resumable, 1 anything else.")]
 struct Cli {
@@ -40,12 +47,16 @@ struct Cli {
 enum Command {
     Sieve(sieve::Args),
     Trees(trees::Args),
+    Census(census::Args),
     Run(run::Args),
     Status(status::Args),
     Export(export::Args),
     Verify(verify::Args),
+    Period(period::Args),
     Audit(audit::Args),
     Move(moves::Args),
+    Report(report::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -53,10 +64,14 @@ impl Command {
         match self {
             Self::Sieve(args) => return sieve::run(args),
             Self::Trees(args) => return trees::run(args),
+            Self::Census(args) => return census::run(args),
             Self::Run(args) => return run::run(args),
             Self::Status(args) => status::run(args)?,
             Self::Export(args) => export::run(args)?,
             Self::Verify(args) => verify::run(args)?,
+            Self::Period(args) => period::run(args)?,
+            Self::Report(args) => report::run(args)?,
+            Self::Completions(args) => completions::run(args)?,
             Self::Audit(args) => audit::run(args)?,
             Self::Move(args) => moves::run(args)?,
         }
@@ -86,6 +101,12 @@ pub fn main() -> ExitCode {
             error.exit_status().into()
         }
     }
+}
+
+fn version() -> &'static str {
+    let mpi = if cfg!(feature = "mpi") { "built in" } else { "not built in" };
+    let (version, commit, kernel) = (env!("CARGO_PKG_VERSION"), env!("NIMSIEVE_COMMIT"), Kernel::detect().name());
+    format!("{version}\ncommit: {commit}\nMPI: {mpi}\nkernel: {kernel}").leak()
 }
 
 fn report(error: &Error) {

@@ -62,11 +62,5 @@ fn print(
         let answer = json!({ "value": value, "outcome": outcome, "winning_moves": Vec::from_iter(moves) });
         return output::print(answer);
     }
-    if value == 0 {
-        return output::print(format_args!("{heading}\nvalue 0: a P-position, so the player to move loses"));
-    }
-    let moves = String::from_iter(winning.map(|(vertex, colour)| format!("\n  paint {vertex} {colour}")));
-    output::print(format_args!(
-        "{heading}\nvalue {value}: an N-position, so the player to move wins\nwinning moves:{moves}"
-    ))
+    super::moves::print_outcome(heading, value, winning.map(|(vertex, colour)| format!("paint {vertex} {colour}")))
 }

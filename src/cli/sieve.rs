@@ -28,6 +28,9 @@ pub struct Args {
     /// The run directory
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Stop as soon as a period is proved
+    #[arg(long)]
+    until_periodic: bool,
     /// How to compute; all give the same values
     #[arg(long, value_enum, default_value_t)]
     engine: Engine,
@@ -42,12 +45,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Ending> {
-    let Args { game, heaps, out, engine, keep, history, flags } = args;
-    let job = SieveJob { game, heaps, out, engine, keep, history };
+    let Args { game, heaps, out, until_periodic, engine, keep, history, flags } = args;
+    let job = SieveJob { game, heaps, out, until_periodic, engine, keep, history };
     flags.run(|cluster, control| sieve::run(&job, cluster, control))
 }
 
-pub fn heaps(text: &str) -> Result<u64, String> {
+fn heaps(text: &str) -> Result<u64, String> {
     Some(numbers::positive(text)?).filter(|&heaps| heaps <= MOST_HEAPS).ok_or_else(|| "the limit is 2^48 heaps".into())
 }
 

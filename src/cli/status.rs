@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use super::{output, tree_tables};
+use super::{census, output, tree_tables};
 use crate::Result;
 use crate::store::{Dataset, kind_of};
 
@@ -24,6 +24,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     match kind_of(&args.dir)?.as_str() {
         "trees" => tree_tables::status(&args.dir, args.json),
+        "census" => census::status(&args.dir, args.json),
         _ => sieve(&Dataset::open(&args.dir)?, args.json),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::numbers::{self, Span};
 use super::shared::Threads;
-use super::tree_tables;
+use super::{census, tree_tables};
 use crate::Result;
 use crate::job::sieve;
 use crate::store::kind_of;
@@ -28,6 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.threads.run(|cluster| match kind_of(&args.dir)?.as_str() {
         "trees" => tree_tables::verify(cluster, &args.dir, args.range.unwrap_or_default(), args.recompute),
+        "census" => census::verify(cluster, &args.dir, args.range.unwrap_or_default(), args.recompute),
         _ => {
             let dataset = sieve::open(cluster, &args.dir)?;
             let heaps = args.range.unwrap_or_default().within(dataset.heaps(), "heaps")?;

@@ -1,5 +1,9 @@
 //! When finitely many values prove a period. `docs/periodicity.md` has the theorems.
 
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
 use super::{Game, Nimber};
 
 /// G(n + period) = G(n) for every n >= preperiod.
@@ -19,25 +23,103 @@ impl Period {
     }
 }
 
+/// What the proved values of a game say about its period.
+///
+/// The *preperiod* is the least e with G(n + period) = G(n) for all n >= e.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The sequence is periodic for ever.
+    #[non_exhaustive]
+    Proved {
+        /// The least preperiod.
+        preperiod: u64,
+        /// The least period.
+        period: u64,
+        /// How many values the proof takes.
+        values_used: u64,
+    },
+    /// If there is a period at all, then preperiod + period > `bound`.
+    #[non_exhaustive]
+    Excluded {
+        /// The greatest sum that is ruled out.
+        bound: u64,
+    },
+    /// The values end in a long repeat, too short yet to prove anything.
+    #[non_exhaustive]
+    Undecided {
+        /// Where the repeat begins.
+        preperiod: u64,
+        /// Its shift.
+        period: u64,
+        /// With this many values in all, it is proved or refuted.
+        values_needed: u64,
+    },
+}
+
+impl Verdict {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Proved { .. } => "proved",
+            Self::Excluded { .. } => "excluded",
+            Self::Undecided { .. } => "undecided",
+        }
+    }
+
+    pub(crate) fn proved(self) -> Option<Period> {
+        if let Self::Proved { preperiod, period, .. } = self { Some(Period { preperiod, period }) } else { None }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: ", self.name())?;
+        match *self {
+            Self::Proved { preperiod, period, .. } => write!(f, "period {period} from heap {preperiod} on, for ever"),
+            Self::Excluded { bound } => write!(f, "any period has preperiod + period > {bound}"),
+            Self::Undecided { preperiod, period, values_needed } => write!(
+                f,
+                "period {period} holds from heap {preperiod} so far, and {values_needed} values would settle it"
+            ),
+        }
+    }
+}
+
+/// The theorem behind `Period::values_needed`.
+pub fn theorem(game: &Game) -> &'static str {
+    if game.allows_equal_splits() {
+        "the Guy-Smith theorem (N >= 2e + 2p + t)"
+    } else {
+        "the Guy-Smith theorem for unequal splits (N >= 2e + 3p)"
+    }
+}
+
+/// Each shift from 1 up, with how many of the last values equal those that far before them: the Z algorithm, backwards.
+pub fn repeats(values: &[Nimber]) -> impl Iterator<Item = (u64, u64)> {
+    let len = values.len();
+    let from_end = move |back: usize| values[len - 1 - back];
+    let (mut known, mut best_shift, mut best_end) = (vec![0], 0, 0);
+    (1..len).map(move |shift| {
+        let mut repeat = if shift < best_end { usize::min(known[shift - best_shift], best_end - shift) } else { 0 };
+        while shift + repeat < len && from_end(repeat) == from_end(shift + repeat) {
+            repeat += 1;
+        }
+        known.push(repeat);
+        if shift + repeat > best_end {
+            (best_shift, best_end) = (shift, shift + repeat);
+        }
+        (shift as u64, repeat as u64)
+    })
+}
+
 /// The least period and preperiod, if `values`, which start at heap 0, prove one.
 pub fn certify(game: &Game, values: &[Nimber]) -> Option<Period> {
-    // The Z algorithm, backwards: `agree[shift]` is how many of the last values equal those `shift` before them.
-    let len = values.len();
-    let from_end = |back: usize| values[len - 1 - back];
-    let mut agree = vec![0; len / 2 + 1];
-    let (mut best_shift, mut best_end) = (0, 0);
-    (1..=len / 2).find_map(|shift| {
-        let mut run = if shift < best_end { agree[shift - best_shift].min(best_end - shift) } else { 0 };
-        while shift + run < len && from_end(run) == from_end(shift + run) {
-            run += 1;
-        }
-        agree[shift] = run;
-        if shift + run > best_end {
-            (best_shift, best_end) = (shift, shift + run);
-        }
-        let period = Period { preperiod: (len - shift - run) as u64, period: shift as u64 };
-        (period.values_needed(game) <= len as u64).then_some(period)
-    })
+    let len = values.len() as u64;
+    let mut periods = repeats(values)
+        .take(values.len() / 2)
+        .map(|(period, repeat)| Period { preperiod: len - period - repeat, period });
+    periods.find(|period| period.values_needed(game) <= len)
 }
 
 /// A run keeps the fingerprint of this many values from each multiple of `FINGERPRINT_STRIDE`.
@@ -50,6 +132,17 @@ const BASE: u64 = 0x0123_4567_89AB_CDEF;
 /// The values as the digits of a number in base `BASE`, modulo a prime, so that it can be rolled along a sequence.
 pub fn fingerprint(window: &[Nimber]) -> u64 {
     window.iter().fold(0, |hash, &value| multiply_add(hash, BASE, value.into()))
+}
+
+/// The fingerprint of every window of `FINGERPRINT_WIDTH` values, in order.
+pub fn rolling(values: &[Nimber]) -> impl Iterator<Item = u64> {
+    let (first, rest) = values.split_at(FINGERPRINT_WIDTH as usize);
+    let drop_first = MODULUS - (0..FINGERPRINT_WIDTH).fold(1, |power, _| multiply_add(power, BASE, 0));
+    let mut hash = fingerprint(first);
+    [hash].into_iter().chain(values.iter().zip(rest).map(move |(&old, &new)| {
+        hash = multiply_add(drop_first, old.into(), multiply_add(hash, BASE, new.into()));
+        hash
+    }))
 }
 
 fn multiply_add(a: u64, b: u64, c: u64) -> u64 {

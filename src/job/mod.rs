@@ -1,5 +1,6 @@
 //! Runs each job kind to its end: resume, progress, deadline, commit.
 
+pub mod census;
 mod control;
 mod progress;
 pub mod sieve;

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::game::Nimber;
+use crate::game::periodicity::{FINGERPRINT_STRIDE, FINGERPRINT_WIDTH, fingerprint};
+use crate::ranges::cut_at_multiples;
 use crate::{Error, Result};
 
 /// Values are kept, shared and proved in chunks of this many heaps.
@@ -98,12 +100,6 @@ pub fn for_each_run(
     Ok(())
 }
 
-/// The pieces of a range between multiples of `step`.
-pub fn cut_at_multiples(range: Range<u64>, step: u64) -> impl DoubleEndedIterator<Item = Range<u64>> {
-    let steps = if range.is_empty() { 0..0 } else { range.start / step..range.end.div_ceil(step) };
-    steps.map(move |at| range.start.max(at * step)..range.end.min((at + 1) * step))
-}
-
 /// The first and the latest values, which serve nearly every lookup.
 #[derive(Clone)]
 pub struct History {
@@ -179,6 +175,15 @@ impl History {
     /// The chunks in memory from the one that holds `heap`, with their indices.
     pub fn chunks_from(&self, heap: u64) -> impl Iterator<Item = (u64, &Chunk)> {
         self.chunks.range(heap / CHUNK..).map(|(&index, chunk)| (index, chunk))
+    }
+
+    /// Adds the fingerprints of the windows completed since the last call, which must be in memory still.
+    pub fn extend_fingerprints(&self, fingerprints: &mut Vec<u64>) -> Result<()> {
+        let firsts = (fingerprints.len() as u64 * FINGERPRINT_STRIDE..).step_by(FINGERPRINT_STRIDE as usize);
+        for first in firsts.take_while(|first| first + FINGERPRINT_WIDTH <= self.len) {
+            fingerprints.push(fingerprint(&self.values(first..first + FINGERPRINT_WIDTH)?));
+        }
+        Ok(())
     }
 
     /// This history, with `archive` for what it has dropped.

@@ -19,5 +19,6 @@ mod tests;
 pub use self::mask::Mask;
 pub use self::recompute::first_fault;
 pub use self::replay::{Recipe, Replay};
+pub use self::search::deep as find_split;
 pub use self::sequence::{Engine, Sequence, Stretch, compute};
 pub use self::tally::Tally;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Archive, CHUNK, Chunk};
 use super::kernel::Kernel;
-use super::planes::{BLOCK, Head, Layout, Overrule, PlaneCosts};
+use super::planes::{BLOCK, Head, Layout, Overrule, PlaneCosts, Watched};
 use super::taps::{self, LONG_LAG, Tap};
 use super::{Mask, Tally};
 use crate::game::{Game, Nimber};
@@ -118,8 +118,11 @@ impl Archive for Latest {
 struct Corrections<'a>(&'a [(u64, Nimber)]);
 
 impl Overrule for Corrections<'_> {
-    fn watches(&self, heaps: Range<u64>, _limit: Nimber) -> bool {
-        self.0.first().is_some_and(|&(heap, _)| heap < heaps.end)
+    fn watched(&self, first: u64, _limit: Nimber) -> Watched {
+        let mut watched = Watched::ZERO;
+        let places = self.0.iter().map(|&(heap, _)| heap.wrapping_sub(first));
+        places.take_while(|&at| at < BLOCK as u64).for_each(|at| watched.set(at as usize, true));
+        watched
     }
 
     fn overrule(&mut self, heap: u64, candidate: Nimber, _next: &mut dyn FnMut(Nimber) -> Nimber) -> Nimber {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::{Error, Result};
 
 pub const MANIFEST: &str = "manifest.json";
+pub const LOCK: &str = "lock";
 /// The format that this release writes, and the newest that it reads.
 const FORMAT: u64 = 1;
 
@@ -102,6 +103,7 @@ pub(super) fn is_ours<K: Kind>(name: &str) -> bool {
 fn read_checked(dir: &Path) -> Result<(String, Value)> {
     let path = dir.join(MANIFEST);
     let bytes = fs::read(&path).map_err(|error| match error.kind() {
+        ErrorKind::NotFound if dir.join(LOCK).is_file() => Error::damaged(&path, "it is missing"),
         ErrorKind::NotFound | ErrorKind::NotADirectory => Error::Usage(format!(
             "{} {}: name the directory that a job was given as --out",
             dir.display(),

@@ -10,10 +10,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::manifest::{Entry, Kind, MANIFEST, Manifest, is_ours};
+use super::manifest::{Entry, Kind, LOCK, MANIFEST, Manifest, is_ours};
 use crate::{Error, Result};
 
-const LOCK: &str = "lock";
 const DRAFT: &str = "manifest.json.new";
 
 /// The right to write in a run directory, held until it is dropped.

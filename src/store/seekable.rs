@@ -7,16 +7,18 @@ const FOOTER: usize = 9;
 
 /// One file from compressed frames, each with its size when unpacked.
 pub(crate) fn join<'a>(frames: impl IntoIterator<Item = (&'a [u8], usize)>) -> Vec<u8> {
-    let (mut file, mut sizes) = (Vec::new(), Vec::new());
-    for (frame, unpacked) in frames {
-        file.extend(frame);
-        sizes.extend([frame.len() as u32, unpacked as u32]);
-    }
-    let (header, count) = ([SKIPPABLE_MAGIC, (4 * sizes.len() + FOOTER) as u32], sizes.len() as u32 / 2);
-    file.extend(header.into_iter().chain(sizes).chain([count]).flat_map(u32::to_le_bytes));
-    file.push(0);
-    file.extend(SEEKABLE_MAGIC.to_le_bytes());
+    let (frames, unpacked): (Vec<_>, Vec<_>) = frames.into_iter().unzip();
+    let mut file = frames.concat();
+    file.extend(table(frames.iter().map(|frame| frame.len()).zip(unpacked)));
     file
+}
+
+/// The seek table for frames of these sizes, packed and unpacked.
+pub(crate) fn table(frames: impl Iterator<Item = (usize, usize)>) -> Vec<u8> {
+    let sizes = Vec::from_iter(frames.flat_map(|(packed, unpacked)| [packed as u32, unpacked as u32]));
+    let (header, count) = ([SKIPPABLE_MAGIC, (4 * sizes.len() + FOOTER) as u32], sizes.len() as u32 / 2);
+    let words = header.into_iter().chain(sizes).chain([count]).flat_map(u32::to_le_bytes);
+    words.chain([0]).chain(SEEKABLE_MAGIC.to_le_bytes()).collect()
 }
 
 /// The compressed frames of a file, if its seek table is sound.

@@ -11,7 +11,9 @@ use serde::Serialize;
 use self::clauses::{Claim, Reading};
 use self::conjectures::CONJECTURES;
 use self::published::{FORMS, Form};
+use crate::Result;
 use crate::game::Nimber;
+use crate::store::tables::Tables;
 use crate::trees::{Block, Family};
 
 /// How every form fares on the blocks seen so far.
@@ -68,8 +70,18 @@ struct Case {
 }
 
 impl Audit {
+    /// Audits stored tables up to `max_n`. `None` if none of their families has a closed form.
+    pub(crate) fn of(tables: &Tables, max_n: usize) -> Result<Option<Self>> {
+        let Some(mut audit) = Self::new(&tables.state.families, max_n) else { return Ok(None) };
+        let families = Vec::from_iter(tables.state.families.iter().copied().filter(|&family| audit.covers(family)));
+        for blocks in tables.read(&families, 0..tables.rows().end.min(max_n + 1)) {
+            audit.check(&blocks?);
+        }
+        Ok(Some(audit))
+    }
+
     /// An audit of whichever of `families` have a closed form, up to `max_n`. `None` if none has.
-    pub(crate) fn new(families: &[Family], max_n: usize) -> Option<Self> {
+    fn new(families: &[Family], max_n: usize) -> Option<Self> {
         let findings = |forms: &'static [Form], reading| {
             let present = forms.iter().filter(|form| families.iter().any(|family| family.name() == form.family));
             Vec::from_iter(present.map(|form| Findings::new(form, reading)))
@@ -84,12 +96,12 @@ impl Audit {
     }
 
     /// Whether any form speaks of `family`.
-    pub(crate) fn covers(&self, family: Family) -> bool {
+    fn covers(&self, family: Family) -> bool {
         self.printed.iter().any(|findings| findings.family == family.name())
     }
 
     /// Takes in more of the tables. Each family's blocks must come in order of n.
-    pub(crate) fn check(&mut self, blocks: &[Block]) {
+    fn check(&mut self, blocks: &[Block]) {
         let all = self.printed.par_iter_mut().chain(&mut self.corrected).chain(&mut self.conjectured);
         all.with_max_len(1).for_each(|findings| {
             let family = findings.family;

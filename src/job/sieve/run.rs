@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 
+use crate::analysis::period;
 use crate::cluster::{Cluster, Mailbox};
 use crate::game::Game;
+use crate::game::periodicity::Verdict;
 use crate::job::{Control, Ending, Progress, report_busy};
 use crate::sieve::crew::{self, Crew, MOST_WORKERS, Message, Post};
 use crate::sieve::history::History;
@@ -21,6 +23,7 @@ pub struct SieveJob {
     pub game: Game,
     pub heaps: u64,
     pub out: PathBuf,
+    pub until_periodic: bool,
     pub engine: Engine,
     /// These two are fixed when a run starts. `None` takes the run's own, or the default.
     pub keep: Option<Keep>,
@@ -71,8 +74,10 @@ fn resume(job: &SieveJob) -> Result<Option<(Writer, Sequence)>> {
         writer.commit(&history, &state.tally, state.goal)?;
     }
     note!("{}: {}", job.game, job.game.rules());
-    if state.tally.heaps >= job.heaps {
+    let verdict = job.until_periodic.then(|| judge(&job.game, &state.tally, &history, &writer)).transpose()?;
+    if state.tally.heaps >= job.heaps || verdict.is_some_and(|verdict| verdict.proved().is_some()) {
         note!("nothing to do");
+        verdict.inspect(|verdict| note!("{verdict}"));
         summarise(writer.stored());
         return Ok(None);
     }
@@ -125,20 +130,27 @@ fn sieve(
     control: &mut Control,
 ) -> Result<Ending> {
     let mut progress = Progress::new("heaps", sequence.tally.heaps, job.heaps);
+    let (mut goal, mut verdict) = (job.heaps, None);
+    let mut next_look = if job.until_periodic { sequence.tally.heaps + 1 } else { u64::MAX };
     let ending = loop {
         let mut pause_at = |proved| {
             progress.update(proved);
             control.must_stop() || control.commit_is_due()
         };
-        let stretch = sequence.advance(job.heaps, crew, writer.stored(), &mut pause_at)?;
+        let stretch = sequence.advance(goal.min(next_look), crew, writer.stored(), &mut pause_at)?;
         let began = Instant::now();
         writer.append(&sequence.history, stretch)?;
         progress.update(sequence.tally.heaps);
 
-        let done = sequence.tally.heaps == job.heaps;
+        if job.until_periodic && sequence.tally.heaps == goal.min(next_look) {
+            let found = *verdict.insert(judge(&job.game, &sequence.tally, &sequence.history, writer)?);
+            next_look = period::next_look(found, sequence.tally.heaps);
+            goal = found.proved().map_or(goal, |_| sequence.tally.heaps);
+        }
+        let done = sequence.tally.heaps == goal;
         let ending = done.then_some(Ending::Done).or(control.must_stop().then_some(Ending::Resumable));
         if ending.is_some() || control.commit_is_due() {
-            writer.commit(&sequence.history, &sequence.tally, job.heaps)?;
+            writer.commit(&sequence.history, &sequence.tally, goal)?;
             control.committed();
         }
         crew.busy[0] += began.elapsed();
@@ -150,7 +162,12 @@ fn sieve(
     drop(progress);
     note!("proved {summary}");
     summarise(writer.stored());
+    verdict.inspect(|verdict| note!("{verdict}"));
     Ok(ending)
+}
+
+fn judge(game: &Game, tally: &Tally, history: &History, writer: &Writer) -> Result<Verdict> {
+    period::judge(game, tally, writer.fingerprints(), &history.over(writer.stored()))
 }
 
 fn summarise(dataset: &Dataset) {

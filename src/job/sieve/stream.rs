@@ -6,8 +6,8 @@ use serde_bytes::ByteBuf;
 
 use crate::cluster::{Cluster, Dealt, Order};
 use crate::game::Nimber;
-use crate::sieve::history::cut_at_multiples;
-use crate::store::{Dataset, Keep, shard};
+use crate::ranges::cut_at_multiples;
+use crate::store::{Dataset, Keep, frame};
 use crate::{Error, Result};
 
 /// Replayed heaps that may wait their turn on rank 0, compressed: about 330 MB.
@@ -28,7 +28,7 @@ pub fn stream(
     let replay = |part: usize, _: &_| {
         let mut frames = Vec::new();
         dataset.stream(parts[part].clone(), |first, values| {
-            frames.push((first, values.len() as u64, ByteBuf::from(shard::pack(values, &mut || ()))));
+            frames.push((first, values.len() as u64, ByteBuf::from(frame::pack(values, &mut || ()))));
             Ok(())
         })?;
         Ok(frames)
@@ -37,7 +37,7 @@ pub fn stream(
     cluster.deal(parts.len(), order, replay, |dealt| {
         if let Dealt::Done(_, frames) = dealt {
             for (first, count, frame) in frames {
-                visit(first, &shard::unpack(&frame, count).map_err(Error::Failed)?)?;
+                visit(first, &frame::unpack(&frame, count).map_err(Error::Failed)?)?;
             }
         }
         Ok(ControlFlow::Continue(()))

@@ -1,7 +1,8 @@
 //! The head: the one place where candidates are made, a block at a time.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
+
+use bitvec::array::BitArray;
 
 use super::band::{Band, STEP};
 use super::near::{GROUP, Near};
@@ -13,11 +14,13 @@ use crate::sieve::kernel::{Kernel, Simd, WIDEST, with_simd};
 use crate::sieve::mask::{Index, NO_INDEX};
 use crate::sieve::taps::{self, Tap};
 
+pub type Watched = BitArray<[u64; BLOCK / 64]>;
+
 /// Has the last word on a candidate, knowing more than the head's taps do.
 pub trait Overrule {
-    /// Whether it might overrule a candidate below `limit` at any of these heaps. If not, it is asked about cold
-    /// candidates only.
-    fn watches(&self, heaps: Range<u64>, limit: Nimber) -> bool;
+    /// A bit for each heap of the block from `first` at which it might overrule a candidate below `limit`. Elsewhere it
+    /// is asked about cold candidates only.
+    fn watched(&self, first: u64, limit: Nimber) -> Watched;
     /// The heap's value, given its candidate. `next` rules that one out and gives the next.
     fn overrule(&mut self, heap: u64, candidate: Nimber, next: &mut dyn FnMut(Nimber) -> Nimber) -> Nimber;
 }
@@ -115,12 +118,11 @@ impl Head {
     fn sieve_block<S: Simd, const WORDS: usize>(&mut self, simd: S, judge: &mut dyn Overrule) {
         let (first, layout) = (self.window.heap, self.window.layout);
         let limit = self.window.common.iter().map(|values| values[usize::from(layout.first_cold())]).max().unwrap_or(0);
-        let watched = judge.watches(first..first + BLOCK as u64, limit);
+        let watched = judge.watched(first, limit).data;
         let mut sets = [[[0; WIDEST]; 16]; 2];
         for step in (0..BLOCK).step_by(STEP) {
             self.band.sift(simd, self.band.position(), ..BLOCK);
-            let watched = watched && judge.watches(first + step as u64..first + (step + STEP) as u64, limit);
-            let unchecked = if watched { 0 } else { layout.first_cold() };
+            let watched = watched[step / STEP];
             for (half, sets) in sets.iter_mut().enumerate().take(WORDS / 2) {
                 self.transpose(simd, 16 * half, sets);
             }
@@ -140,7 +142,7 @@ impl Head {
                     #[inline(always)]
                     |heap, mut index| {
                         let at = step + group + heap;
-                        if index < unchecked {
+                        if index < layout.first_cold() && watched >> (group + heap) & 1 == 0 {
                             window.values[window.at + at] =
                                 window.common[(first as usize + heap) % 2][usize::from(index) % 256];
                         } else {

@@ -1,8 +1,6 @@
 //! Taps too long for planes. They seldom strike the candidate, so they check it instead of excluding in advance.
 
-use std::ops::Range;
-
-use super::{BLOCK, Overrule};
+use super::{BLOCK, Overrule, Watched};
 use crate::Result;
 use crate::game::Nimber;
 use crate::sieve::history::{Archive, CHUNK, Chunk};
@@ -45,15 +43,23 @@ impl LongTaps {
 }
 
 impl Overrule for LongTaps {
-    fn watches(&self, heaps: Range<u64>, limit: Nimber) -> bool {
-        self.taps.iter().zip(&self.sources).any(|(tap, sources)| {
-            let distinct = if sources[0].0 == sources[1].0 { 1 } else { 2 };
-            sources[..distinct].iter().filter(|(_, chunk)| chunk.least_xor(tap.value) < limit).any(|(index, chunk)| {
-                let within = |heap: u64| (heap - tap.lag).saturating_sub(index * CHUNK).min(CHUNK) as usize;
-                let values = &chunk[within(heaps.start)..within(heaps.end)];
-                values.iter().fold(false, |low, value| low | (value ^ tap.value < limit))
-            })
-        })
+    fn watched(&self, first: u64, limit: Nimber) -> Watched {
+        let mut low = [0u8; BLOCK];
+        for (tap, [(_, early), (_, late)]) in self.taps.iter().zip(&self.sources) {
+            // A storm's taps have values so high that only the echo of another storm comes below the limit.
+            if early.least_xor(tap.value).min(late.least_xor(tap.value)) < limit {
+                let early = &early[((first - tap.lag) % CHUNK) as usize..];
+                let (before, after) = low.split_at_mut(early.len().min(BLOCK));
+                for (low, sources) in [(before, early), (after, late)] {
+                    low.iter_mut().zip(sources).for_each(|(low, source)| *low |= u8::from(source ^ tap.value < limit));
+                }
+            }
+        }
+        let mut watched = Watched::ZERO;
+        for (eight, low) in low.as_chunks::<8>().0.iter().enumerate().filter(|&(_, low)| *low != [0; 8]) {
+            (8 * eight..).zip(low).for_each(|(heap, &low)| watched.set(heap, low != 0));
+        }
+        watched
     }
 
     fn overrule(&mut self, heap: u64, candidate: Nimber, next: &mut dyn FnMut(Nimber) -> Nimber) -> Nimber {

@@ -20,7 +20,7 @@ mod tier;
 use serde::{Deserialize, Serialize};
 
 pub use self::band::Band;
-pub use self::head::{Head, Overrule};
+pub use self::head::{Head, Overrule, Watched};
 pub use self::long::LongTaps;
 use super::mask::{Index, Mask};
 use super::taps::Tap;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::reader::Tables;
 use super::{Entry, Kind, RunDir};
+use crate::ranges::cut_at_multiples;
 use crate::trees::{Block, Family, Snapshot};
 use crate::{Error, Result};
 
@@ -45,9 +46,8 @@ impl TreeState {
 
 /// Cuts `rows` at the multiples of `height`.
 pub(crate) fn cut(rows: Range<usize>, height: usize) -> impl Iterator<Item = Range<usize>> {
-    let end = if rows.is_empty() { 0 } else { rows.end.div_ceil(height) };
-    let pieces = (rows.start / height..end).map(move |k| k * height..(k + 1) * height);
-    pieces.map(move |piece| piece.start.max(rows.start)..piece.end.min(rows.end))
+    cut_at_multiples(rows.start as u64..rows.end as u64, height as u64)
+        .map(|piece| piece.start as usize..piece.end as usize)
 }
 
 /// A compressed block. Frames sort into the order in which shards hold them.

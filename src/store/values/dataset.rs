@@ -10,8 +10,9 @@ use super::shard::Shard;
 use super::{FINGERPRINTS, HISTORY, Keep, SHARD, SieveState};
 use crate::game::periodicity::{FINGERPRINT_STRIDE, FINGERPRINT_WIDTH};
 use crate::game::{Game, Nimber};
+use crate::ranges::cut_at_multiples;
 use crate::sieve::crew::PARCEL;
-use crate::sieve::history::{Archive, CHUNK, Chunk, cut_at_multiples};
+use crate::sieve::history::{Archive, CHUNK, Chunk};
 use crate::sieve::{self, Tally};
 use crate::store::manifest::MANIFEST;
 use crate::store::{Entry, Manifest};
@@ -49,11 +50,13 @@ impl Dataset {
         if !state.is_sound() || !ranges.eq(cut_at_multiples(0..state.tally.heaps, state.volume())) {
             return Err(Error::damaged(&dir.join(MANIFEST), "its fields contradict each other"));
         }
-        Ok(Self { dir: dir.to_owned(), manifest, volumes, cache: Cache::new(0) }.with_cache(CACHE_BYTES))
+        let mut dataset = Self { dir: dir.to_owned(), manifest, volumes, cache: Cache::new(0) };
+        dataset.renew_cache(CACHE_BYTES);
+        Ok(dataset)
     }
 
-    pub(super) fn with_cache(self, bytes: u64) -> Self {
-        Self { cache: Cache::new((bytes / (2 * self.page())) as usize), ..self }
+    pub(super) fn renew_cache(&mut self, bytes: u64) {
+        self.cache = Cache::new((bytes / (2 * self.page())) as usize);
     }
 
     /// The game whose values these are.
@@ -134,8 +137,35 @@ impl Dataset {
         parcels.try_for_each(|(first, parcel)| restarts.check(first, parcel).and_then(|()| visit(first, parcel)))
     }
 
+    /// The last `count` values, or all if there are fewer. It reads the history if it can, and so no volume.
+    pub(crate) fn tail(&self, count: u64) -> Result<Vec<Nimber>> {
+        let heaps = self.heaps().saturating_sub(count)..self.heaps();
+        self.read_history(heaps.clone()).map_or_else(|| self.collect(heaps), Ok)
+    }
+
+    /// Visits up to `count` windows spread along the run, each with its first heap. Between the two ends of the
+    /// history, a run of restart points offers the windows that those points store.
+    pub(crate) fn sample(&self, count: u64, mut visit: impl FnMut(u64, &[Nimber])) -> Result<()> {
+        let (step, mut last_volume) = (self.heaps().div_ceil(count).max(256), None);
+        for window in
+            (0..self.heaps()).step_by(step as usize).map(|first| first..self.heaps().min(first + step.min(CHUNK)))
+        {
+            let volume = &self.volumes[(window.start / self.state().volume()) as usize];
+            if self.state().keep == Keep::Shards {
+                visit(window.start, &self.collect(window)?);
+            } else if let Some(values) = self.read_history(window.clone()) {
+                visit(window.start, &values);
+            } else if last_volume.replace(volume) != Some(volume)
+                && let Some(point) = Restarts::open(&self.dir, volume)?.points.first()
+            {
+                visit(point.heap, &point.window);
+            }
+        }
+        Ok(())
+    }
+
     /// A range of values from the history files, if they hold all of it intact.
-    pub(crate) fn read_history(&self, heaps: Range<u64>) -> Option<Vec<Nimber>> {
+    fn read_history(&self, heaps: Range<u64>) -> Option<Vec<Nimber>> {
         let mut values = Vec::new();
         for entry in self.history_files() {
             let wanted = heaps.start + values.len() as u64..heaps.end.min(entry.range.end);

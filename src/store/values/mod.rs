@@ -2,9 +2,10 @@
 
 mod cache;
 mod dataset;
+pub mod frame;
 mod mapped;
 mod restart;
-pub mod shard;
+mod shard;
 mod writer;
 
 use std::ops::Range;
@@ -51,7 +52,7 @@ impl Keep {
 
     pub fn packer(self) -> Packer {
         match self {
-            Self::Shards => shard::pack,
+            Self::Shards => frame::pack,
             Self::RestartPoints => restart::hash,
         }
     }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::game::Nimber;
+use crate::ranges::cut_at_multiples;
 use crate::sieve::crew::PARCEL;
-use crate::sieve::history::cut_at_multiples;
 use crate::sieve::kernel::Kernel;
 use crate::sieve::{Recipe, Replay};
 use crate::store::Entry;

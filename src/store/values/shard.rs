@@ -1,73 +1,26 @@
 //! Shards: little-endian values in independent zstd frames, followed by the seek table of zstd's seekable format.
 
 use std::fs::File;
-use std::io::Write;
+
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use zstd::zstd_safe::{CParameter, Strategy};
+use super::frame;
 
 use crate::game::Nimber;
+use crate::ranges::cut_at_multiples;
 use crate::sieve::crew::PARCEL;
-use crate::sieve::history::cut_at_multiples;
-use crate::store::Entry;
+use crate::store::{Entry, seekable};
 use crate::{Error, Result};
-
-const SKIPPABLE_MAGIC: u32 = 0x184D_2A5E;
-const SEEKABLE_MAGIC: u32 = 0x8F92_EAB1;
-/// Values compressed between two pauses.
-const SLICE: usize = 1 << 14;
-/// Measured on Grundy's game: a better ratio than level 1 at nearly its speed.
-const PARAMETERS: [CParameter; 5] = [
-    CParameter::Strategy(Strategy::ZSTD_fast),
-    CParameter::MinMatch(5),
-    CParameter::HashLog(13),
-    CParameter::WindowLog(19),
-    CParameter::ChecksumFlag(true),
-];
-
-/// One frame.
-pub fn pack(values: &[Nimber], pause: &mut dyn FnMut()) -> Vec<u8> {
-    let mut compress = || {
-        let mut encoder = zstd::Encoder::new(Vec::with_capacity(values.len()), 1)?;
-        encoder.set_pledged_src_size(Some(size_of_val(values) as u64))?;
-        PARAMETERS.into_iter().try_for_each(|parameter| encoder.set_parameter(parameter))?;
-        for slice in values.chunks(SLICE) {
-            encoder.write_all(bytemuck::cast_slice(slice))?;
-            encoder.flush()?;
-            pause();
-        }
-        encoder.finish()
-    };
-    compress().expect("compressing into memory cannot fail")
-}
-
-/// The `count` values of a frame.
-pub fn unpack(frame: &[u8], count: u64) -> Result<Vec<Nimber>, String> {
-    let mut values = vec![0; count as usize];
-    match zstd::bulk::decompress_to_buffer(frame, bytemuck::cast_slice_mut::<_, u8>(&mut values)) {
-        Ok(size) if size as u64 == 2 * count => Ok(values),
-        Ok(_) => Err("it has too few values".into()),
-        Err(cause) => Err(cause.to_string().to_lowercase()),
-    }
-}
 
 /// The file for `heaps`, given a frame for each of their parcels.
 pub fn assemble(heaps: Range<u64>, frames: &[Vec<u8>]) -> Vec<u8> {
-    let mut bytes = frames.concat();
-    bytes.extend(seek_table(heaps, frames.iter().map(|frame| frame.len() as u32)));
-    bytes
+    seekable::join(frames.iter().map(Vec::as_slice).zip(unpacked_sizes(heaps)))
 }
 
-fn seek_table(heaps: Range<u64>, sizes: impl Iterator<Item = u32>) -> Vec<u8> {
-    let rows: Vec<_> = sizes
-        .zip(cut_at_multiples(heaps, PARCEL))
-        .map(|(size, parcel)| [size, 2 * (parcel.end - parcel.start) as u32])
-        .collect();
-    let head = [SKIPPABLE_MAGIC, 8 * rows.len() as u32 + 9];
-    let words = head.into_iter().chain(rows.iter().flatten().copied()).chain([rows.len() as u32]);
-    words.flat_map(u32::to_le_bytes).chain([0]).chain(SEEKABLE_MAGIC.to_le_bytes()).collect()
+fn unpacked_sizes(heaps: Range<u64>) -> impl Iterator<Item = usize> {
+    cut_at_multiples(heaps, PARCEL).map(|parcel| 2 * (parcel.end - parcel.start) as usize)
 }
 
 /// A shard open for reading.
@@ -88,7 +41,8 @@ impl Shard {
 
         // Only the frames' sizes are news. The rest must be as we would write it.
         let sizes = || table[8..table.len() - 9].chunks(8).map(|row| bytemuck::pod_read_unaligned::<u32>(&row[..4]));
-        if table != seek_table(entry.range.clone(), sizes()) || sizes().map(u64::from).sum::<u64>() != table_start {
+        let expected = seekable::table(sizes().map(|size| size as usize).zip(unpacked_sizes(entry.range.clone())));
+        if table != expected || sizes().map(u64::from).sum::<u64>() != table_start {
             return Err(Error::damaged(&path, "its seek table does not match its frames"));
         }
         let places = sizes().scan(0, |at, size| Some(std::mem::replace(at, *at + u64::from(size))..*at));
@@ -102,7 +56,7 @@ impl Shard {
         {
             let mut frame = vec![0; (place.end - place.start) as usize];
             self.file.read_exact_at(&mut frame, place.start).map_err(Error::io("read", &self.path))?;
-            let values = unpack(&frame, parcel.end - parcel.start).map_err(|cause| {
+            let values = frame::unpack(&frame, parcel.end - parcel.start).map_err(|cause| {
                 Error::damaged(&self.path, format!("the frame of heaps {parcel:?} is bad ({cause})"))
             })?;
             visit(parcel.start, &values)?;
@@ -127,7 +81,7 @@ mod tests {
         #[test]
         fn a_changed_byte_gives_an_error_or_the_right_values(at in any::<prop::sample::Index>(), by in 1..=255u8) {
             let values: Vec<_> = (0..PARCEL + 50).map(|heap| (heap % 7 * (heap % 11)) as Nimber).collect();
-            let frames: Vec<_> = values.chunks(PARCEL as usize).map(|parcel| pack(parcel, &mut || ())).collect();
+            let frames: Vec<_> = values.chunks(PARCEL as usize).map(|parcel| frame::pack(parcel, &mut || ())).collect();
             let (range, dir) = (0..values.len() as u64, tempfile::tempdir().unwrap());
             let mut bytes = assemble(range.clone(), &frames);
             prop_assert_eq!(zstd::decode_all(&bytes[..]).unwrap(), bytemuck::cast_slice::<_, u8>(&values));

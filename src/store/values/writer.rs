@@ -9,9 +9,10 @@ use super::mapped::Mapped;
 use super::restart::{self, RestartPoint, Restarts};
 use super::shard::{self, Shard};
 use super::{Dataset, FINGERPRINTS, HISTORY, Keep, SieveState, file_name};
-use crate::game::periodicity::{FINGERPRINT_STRIDE, FINGERPRINT_WIDTH, fingerprint};
+use crate::game::periodicity::{FINGERPRINT_STRIDE, FINGERPRINT_WIDTH};
+use crate::ranges::cut_at_multiples;
 use crate::sieve::crew::PARCEL;
-use crate::sieve::history::{Archive, CHUNK, Chunk, History, cut_at_multiples};
+use crate::sieve::history::{Archive, CHUNK, Chunk, History};
 use crate::sieve::{Stretch, Tally};
 use crate::store::{Entry, RunDir};
 use crate::{Error, Result};
@@ -40,7 +41,7 @@ impl Writer {
     /// Locks a run, or starts one with the state `fresh`.
     pub fn open(path: &Path, fresh: SieveState) -> Result<Self> {
         let (dir, manifest) = RunDir::open(path, fresh)?;
-        let stored = Dataset::of(path, manifest)?.with_cache(CACHE_BYTES);
+        let stored = Dataset::of(path, manifest)?;
         Ok(Self {
             dir,
             stored,
@@ -54,6 +55,10 @@ impl Writer {
     /// The last commit. As an `Archive` it has all that the history has dropped.
     pub fn stored(&self) -> &Dataset {
         &self.stored
+    }
+
+    pub fn fingerprints(&self) -> &[u64] {
+        &self.fingerprints
     }
 
     pub fn free_space(&self) -> Option<u64> {
@@ -93,6 +98,8 @@ impl Writer {
                 self.parcels.truncate(((open.range.end - open.range.start) / PARCEL) as usize);
             }
         }
+        // The cache may hold the end of the open volume, which is about to grow.
+        self.stored.renew_cache(CACHE_BYTES);
         self.dir.clear_debris(&self.stored.manifest);
         Ok(history)
     }
@@ -116,12 +123,7 @@ impl Writer {
                 (self.parcels, self.points) = (Vec::new(), Vec::new());
             }
         }
-        while let first = self.fingerprints.len() as u64 * FINGERPRINT_STRIDE
-            && first + FINGERPRINT_WIDTH <= history.len()
-        {
-            self.fingerprints.push(fingerprint(&history.values(first..first + FINGERPRINT_WIDTH)?));
-        }
-        Ok(())
+        history.extend_fingerprints(&mut self.fingerprints)
     }
 
     fn note_restart(&mut self, history: &History, stretch: &Stretch, part: &Range<u64>) -> Result<()> {

@@ -1,85 +1,12 @@
 //! The tree sweep and its subcommands, through the real program.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-const NIMSIEVE: &str = env!("CARGO_BIN_EXE_nimsieve");
-
-/// A scratch directory to run commands in. A command is its words, separated by spaces.
-struct Scratch(TempDir);
-
-impl Scratch {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn command(&self, program: &str, words: &str) -> Command {
-        let mut command = Command::new(program);
-        command.args(words.split(' ')).current_dir(&self.0).stdin(Stdio::null());
-        command
-    }
-
-    fn expect(&self, status: i32, words: &str) -> (Vec<u8>, String) {
-        let output = self.command(NIMSIEVE, words).output().unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{words}: {stderr}");
-        (output.stdout, stderr)
-    }
-
-    fn text(&self, words: &str) -> String {
-        String::from_utf8(self.expect(0, words).0).unwrap()
-    }
-
-    fn json(&self, words: &str) -> Value {
-        serde_json::from_str(&self.text(words)).unwrap()
-    }
-
-    fn fails(&self, status: i32, words: &str, cause: &str) {
-        let (_, stderr) = self.expect(status, words);
-        assert!(stderr.contains(cause), "{words}: {stderr}");
-    }
-
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// The hash of every file of a run but its lock.
-    fn files(&self, run: &str) -> BTreeMap<String, String> {
-        let folders = ["tables", "checkpoint"].into_iter().flat_map(|folder| fs::read_dir(self.path(run).join(folder)));
-        let paths = folders.flatten().map(|file| file.unwrap().path()).chain([self.path(run).join("manifest.json")]);
-        let name = |path: &Path| path.file_name().unwrap().display().to_string();
-        paths.map(|path| (name(&path), sha256(&fs::read(&path).unwrap()))).collect()
-    }
-
-    /// Starts a job, and returns once it has committed more than `past`.
-    fn start(&self, words: &str, run: &str, past: u64) -> Child {
-        let child = self.command(NIMSIEVE, words).stderr(Stdio::null()).spawn().unwrap();
-        for _ in 0..60_000 {
-            if self.committed(run) > past {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        child
-    }
-
-    fn committed(&self, run: &str) -> u64 {
-        let manifest = fs::read(self.path(run).join("manifest.json"));
-        manifest.map_or(0, |bytes| serde_json::from_slice::<Value>(&bytes).unwrap()["state"]["max_n"].as_u64().unwrap())
-    }
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
-}
+use crate::scratch::{Scratch, sha256};
 
 /// The digest is that of the 18,826 rows written by an independent implementation in C++.
 #[test]
@@ -160,18 +87,8 @@ fn a_killed_or_interrupted_sweep_resumes_to_the_same_files() {
 #[test]
 fn ranks_change_no_file() {
     let here = Scratch::new();
-    let launch = |ranks: usize, words: &str| {
-        let mut mpirun = here.command("mpirun", &format!("-np {ranks}"));
-        let open_mpi = [
-            ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
-            ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
-            ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
-            ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
-        ];
-        let output = mpirun.envs(open_mpi).arg(NIMSIEVE).args(words.split(' ')).output().unwrap();
-        assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let launch =
+        |ranks, words: &str| String::from_utf8(crate::scratch::expect(0, &mut here.mpirun(ranks, words)).0).unwrap();
     here.text("trees --max-n 600 --out alone");
     for ranks in 1..=3 {
         launch(ranks, &format!("trees --max-n 600 --threads 1 --out on{ranks}"));

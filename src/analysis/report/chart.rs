@@ -1,0 +1,120 @@
+//! The few kinds of chart that reports use, drawn as SVG.
+
+use std::ops::Range;
+
+use plotters::prelude::*;
+
+use crate::{Error, Result};
+
+pub const BLUE: RGBColor = RGBColor(37, 99, 168);
+pub const ORANGE: RGBColor = RGBColor(217, 102, 20);
+const GRID: RGBColor = RGBColor(228, 232, 237);
+const FONT: (&str, u32) = ("sans-serif", 15);
+
+pub struct Svg(pub String);
+
+#[derive(Clone, Copy)]
+pub enum Axis {
+    Linear(&'static str),
+    /// For positive numbers only.
+    Log(&'static str),
+}
+
+pub enum Marks {
+    Line(Vec<(f64, f64)>, RGBColor),
+    Dots(Vec<(f64, f64)>, RGBColor),
+    /// Lines up from the foot of the chart.
+    Stems(Vec<(f64, f64)>, RGBColor),
+    /// Squares of one size, each at its lower corner and with a shade from 0 to 1.
+    Cells(Vec<(f64, f64)>, f64, Vec<f64>),
+}
+
+impl Marks {
+    fn points(&self) -> &[(f64, f64)] {
+        let (Self::Line(points, _) | Self::Dots(points, _) | Self::Stems(points, _) | Self::Cells(points, ..)) = self;
+        points
+    }
+}
+
+impl Axis {
+    fn place(self, value: f64) -> f64 {
+        if let Self::Log(_) = self { value.log10() } else { value }
+    }
+
+    /// A range with a margin round all of `values`.
+    fn span(self, values: impl Iterator<Item = f64>) -> Range<f64> {
+        let places = values.map(|value| self.place(value));
+        let (low, high) = places
+            .fold(None, |seen: Option<(f64, f64)>, at| {
+                Some(seen.map_or((at, at), |(low, high)| (low.min(at), high.max(at))))
+            })
+            .unwrap_or_default();
+        let high = if high > low { high } else { low + 1.0 };
+        low - (high - low) / 40.0..high + (high - low) / 40.0
+    }
+
+    fn label(self, place: f64) -> String {
+        let value = match self {
+            Self::Linear(_) => place,
+            // Two figures are enough, and make a power of ten exact.
+            Self::Log(_) => format!("{:.1e}", 10f64.powf(place)).parse().unwrap_or(0.0),
+        };
+        let (scale, unit) = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")]
+            .into_iter()
+            .find(|&(scale, _)| value >= f64::max(scale, 1e4))
+            .unwrap_or((1.0, ""));
+        if matches!(self, Self::Log(_)) && value < 1e-3 {
+            format!("{value:.0e}")
+        } else {
+            format!("{}{unit}", (value / scale * 1e4).round() / 1e4 + 0.0)
+        }
+    }
+
+    fn name(self) -> &'static str {
+        let (Self::Linear(name) | Self::Log(name)) = self;
+        name
+    }
+}
+
+pub fn draw(x: Axis, y: Axis, layers: &[Marks]) -> Result<Svg> {
+    let mut svg = String::new();
+    paint(&mut svg, x, y, layers).map_err(|cause| Error::Failed(format!("cannot draw a chart: {cause}")))?;
+    Ok(Svg(svg))
+}
+
+fn paint(svg: &mut String, x: Axis, y: Axis, layers: &[Marks]) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
+    let points = || layers.iter().flat_map(Marks::points);
+    let (xs, ys) = (x.span(points().map(|point| point.0)), y.span(points().map(|point| point.1)));
+    let (foot, place) = (ys.start, |&(across, up): &(f64, f64)| (x.place(across), y.place(up)));
+    let area = SVGBackend::with_string(svg, (600, 320)).into_drawing_area();
+    let mut chart =
+        ChartBuilder::on(&area).margin(10).x_label_area_size(40).y_label_area_size(62).build_cartesian_2d(xs, ys)?;
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .label_style(FONT)
+        .x_desc(x.name())
+        .y_desc(y.name())
+        .x_labels(9)
+        .y_labels(8)
+        .x_label_formatter(&|&at| x.label(at))
+        .y_label_formatter(&|&at| y.label(at))
+        .draw()?;
+    for layer in layers {
+        let points = layer.points().iter().map(place);
+        match layer {
+            Marks::Line(_, colour) => chart.draw_series(LineSeries::new(points, colour))?,
+            Marks::Dots(_, colour) => {
+                chart.draw_series(points.map(|at| Circle::new(at, 2, colour.mix(0.8).filled())))?
+            }
+            Marks::Stems(_, colour) => {
+                chart.draw_series(points.map(|at| PathElement::new([(at.0, foot), at], colour.stroke_width(2))))?
+            }
+            Marks::Cells(_, side, shades) => chart.draw_series(points.zip(shades).map(|(at, &shade)| {
+                Rectangle::new([at, (at.0 + side, at.1 + side)], ViridisRGB::get_color(shade).filled())
+            }))?,
+        };
+    }
+    area.present()
+}

@@ -1,0 +1,35 @@
+//! `nimsieve move HEAP...`: optimal play in a sum of heaps.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::output;
+use crate::Result;
+use crate::analysis::heap_play::Play;
+use crate::game::Game;
+use crate::store::Dataset;
+
+pub fn run(game: Option<Game>, data: Option<&Path>, heaps: &[u64], limit: usize, as_json: bool) -> Result<()> {
+    let dataset = data.map(Dataset::open).transpose()?;
+    let game = dataset.as_ref().map(|dataset| dataset.game().clone()).or(game).unwrap_or_else(Game::grundy);
+    let play = match &dataset {
+        Some(dataset) => Play::from_dataset(dataset, heaps, limit)?,
+        None => Play::computed(&game, heaps, limit)?,
+    };
+    if as_json {
+        return output::print(json!({
+            "game": game,
+            "heaps": heaps,
+            "values": play.values,
+            "value": play.value,
+            "outcome": if play.value == 0 { "P" } else { "N" },
+            "winning_moves": play.winning,
+            "complete": play.is_complete,
+        }));
+    }
+    let values: Vec<_> = heaps.iter().zip(&play.values).map(|(heap, value)| format!("G({heap}) = {value}")).collect();
+    let more = (!play.is_complete).then(|| "and perhaps more".into());
+    let moves = play.winning.iter().map(ToString::to_string).chain(more);
+    super::moves::print_outcome(&format!("{game}: {}", values.join(", ")), play.value, moves)
+}

@@ -1,0 +1,86 @@
+//! Grundy's game against what is published.
+
+use serde_json::{Value, json};
+
+use crate::scratch::{NIMSIEVE, Scratch, expect, published, reference_digest};
+
+/// Checks a `status --json` from 2^26 heaps on.
+fn assert_published(status: &Value) {
+    let (published, heaps) = (published(), status["heaps"].as_u64().unwrap());
+    let records = published["records"].as_array().unwrap().iter().filter(|record| record[0].as_u64() < Some(heaps));
+    assert!(status["records"].as_array().unwrap().iter().eq(records));
+    assert_eq!(
+        (&status["rare_count"], &status["mask"], &status["complete"]),
+        (&json!(1287), &json!(0x1FE), &json!(true))
+    );
+    let rare = status["rare"].as_array().unwrap();
+    assert_eq!((&rare[1273], json!(rare[1274..])), (&json!([82_860, 108]), published["late_rare"].clone()));
+    assert!(rare.iter().filter(|rare| rare[1] == 0).map(|rare| &rare[0]).eq(published["zeros"].as_array().unwrap()));
+    assert_eq!(status["histogram"][0], 42);
+}
+
+#[test]
+fn every_kernel_gives_the_reference_digest() {
+    let here = Scratch::new();
+    for kernel in ["portable", "avx2", "avx512"] {
+        let mut sieve = here.command(NIMSIEVE, &format!("sieve --heaps 2^20 --out {kernel}"));
+        let (_, log) = expect(0, sieve.env("NIMSIEVE_KERNEL", kernel));
+        assert!(kernel != "portable" || log.contains("portable kernel"));
+        assert_eq!(here.digest(kernel), reference_digest(20));
+        assert_eq!(here.files(kernel), here.files("portable"));
+    }
+}
+
+#[test]
+fn threads_change_no_file() {
+    let here = Scratch::new();
+    for threads in [1, 2, 5] {
+        let mut sieve = here.command(NIMSIEVE, &format!("sieve --heaps 2^22 --threads {threads} --out on{threads}"));
+        assert!(expect(0, sieve.env("NIMSIEVE_CORES", "8")).1.contains(&format!("workers: {threads} of")));
+        assert_eq!(here.files(&format!("on{threads}")), here.files("on1"));
+    }
+    assert_eq!(here.digest("on1"), reference_digest(22));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without --release")]
+fn the_main_job_gives_the_published_figures() {
+    let here = Scratch::new();
+    here.text("sieve --heaps 2^26 --out run");
+    let status = here.json("status run --json");
+    assert_published(&status);
+    for log2_heaps in [20, 22, 24, 26] {
+        assert_eq!(here.digest(&format!("run --range ..2^{log2_heaps}")), reference_digest(log2_heaps));
+    }
+    assert!(status["data_bytes"].as_f64().unwrap() * 8.0 / f64::from(1 << 26) <= 6.8);
+    here.text("verify run --recompute --range 47342000..47343000");
+    here.text("verify run --recompute --range 48399000..48400000");
+
+    let verdict = here.json("period run --json");
+    assert!(verdict["verdict"] == "excluded" && verdict["bound"].as_u64() > Some(65_000_000));
+    assert_eq!(here.json("move --data run 48399022 --json")["value"], 259);
+}
+
+/// Heap 47342435 has no witness nearer than 7,250,049, and thirteen taps reach back 48 million heaps.
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without --release")]
+fn witnesses_and_taps_beyond_the_history_are_read_from_shards_or_replayed() {
+    let here = Scratch::new();
+    for keep in ["shards", "restart-points"] {
+        here.text(&format!("sieve --heaps 47500000 --history 2^21 --keep {keep} --out {keep}"));
+        here.text(&format!("sieve --heaps 2^26 --out {keep}"));
+        assert_published(&here.json(&format!("status {keep} --json")));
+        assert_eq!(here.digest(keep), reference_digest(26));
+    }
+    here.text("verify restart-points --recompute --range 60000000..60010000");
+}
+
+#[test]
+#[ignore = "takes some minutes"]
+fn the_digests_to_2_to_the_30_are_the_reference_ones() {
+    let here = Scratch::new();
+    for log2_heaps in [28, 30] {
+        here.text(&format!("sieve --heaps 2^{log2_heaps} --out run"));
+        assert_eq!(here.digest("run"), reference_digest(log2_heaps));
+    }
+}

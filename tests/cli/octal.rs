@@ -1,0 +1,100 @@
+//! Octal games, periods and optimal play.
+
+use serde_json::json;
+
+use crate::scratch::Scratch;
+
+#[test]
+fn the_quick_published_periods_are_proved() {
+    let here = Scratch::new();
+    let rows = include_str!("../data/octal-periods.csv").lines().map(|line| line.split(',').collect::<Vec<_>>());
+    let is_quick = |row: &Vec<&str>| row.len() == 4 && row[1].parse().is_ok_and(|preperiod: u64| preperiod < 1_000_000);
+    let rows: Vec<_> = rows.filter(is_quick).collect();
+    let games: Vec<_> = rows.iter().map(|row| row[0]).collect();
+    assert_eq!(games.len(), 64);
+    here.text(&format!("census {} --heaps 2^20 --out run", games.join(" ")));
+    let table = here.text("export run --format csv");
+    for row in &rows {
+        assert!(table.contains(&format!("\n{},proved,{},{},", row[0], row[1], row[2])), "{row:?}");
+    }
+}
+
+/// It has ordinary rare heaps past 10^6, whose taps are long ones, and witnesses half a million heaps deep.
+#[test]
+fn the_sieve_stops_at_the_period_of_0_376() {
+    let here = Scratch::new();
+    let sieve = "sieve 0.376 --heaps 1e9 --until-periodic --history 2^20 --out run";
+    assert!(here.expect(0, sieve).1.contains("proved: period 4 from heap 2268248"));
+    let status = here.json("status run --json");
+    assert!(status["complete"] == true && status["heaps"].as_u64() < Some(5_000_000));
+    assert!(status["rare"].as_array().unwrap().last().unwrap()[0].as_u64() > Some(1_000_000));
+    assert!(here.expect(0, sieve).1.contains("nothing to do"));
+
+    let verdict = here.json("period run --json");
+    assert_eq!((&verdict["preperiod"], &verdict["period"]), (&json!(2_268_248), &json!(4)));
+    assert_eq!((&verdict["last_exception"], &verdict["values_used"]), (&json!(2_268_247), &json!(4_536_507)));
+    here.text("verify run --recompute --range 1140000..1141000");
+    assert_eq!(here.json("move --data run 1e15 --json")["value"], here.values("run --range 3e6..3000001")[0]);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "slow without --release")]
+fn officers_has_its_published_rare_heaps_and_records() {
+    let here = Scratch::new();
+    assert!(
+        here.expect(0, "sieve officers --heaps 2e7 --out run")
+            .1
+            .contains("take 1 from a heap, leaving one or two heaps")
+    );
+    let status = here.json("status run --json");
+    assert_eq!(
+        (&status["rare_count"], &status["mask"], &status["rare"][1583]),
+        (&json!(1584), &json!(0x1EE), &json!([20_627, 277]))
+    );
+    let records = status["records"].as_array().unwrap();
+    assert!(records.contains(&json!([1_274_955, 319])) && records.contains(&json!([19_739_543, 325])));
+}
+
+#[test]
+fn games_whose_rare_heaps_keep_coming_or_that_have_no_sparse_space_stay_exact() {
+    let here = Scratch::new();
+    for game in ["0.04", "treblecross", "0.137"] {
+        here.text(&format!("sieve {game} --heaps 20000 --out auto{game}"));
+        here.text(&format!("sieve {game} --heaps 20000 --engine naive --out naive{game}"));
+        assert_eq!(here.files(&format!("auto{game}")), here.files(&format!("naive{game}")));
+    }
+}
+
+#[test]
+fn a_short_dataset_says_how_many_more_values_would_settle_it() {
+    let here = Scratch::new();
+    here.text("sieve kayles --heaps 150 --out run");
+    let verdict = here.json("period run --json");
+    assert_eq!((&verdict["verdict"], &verdict["more_values"]), (&json!("undecided"), &json!(18)));
+    assert_eq!(verdict["candidate"], json!({ "preperiod": 71, "period": 12 }));
+    here.fails(2, "move --data run 150", "out of reach");
+    here.text("sieve .77 --heaps 168 --out run");
+    assert!(here.text("period run").contains("proved: period 12 from heap 71"));
+}
+
+#[test]
+fn moves_need_no_dataset_while_heaps_are_small_or_the_game_periodic() {
+    let here = Scratch::new();
+    assert!(here.text("move 8").ends_with("winning moves:\n  8 -> 7+1\n"));
+    assert!(here.text("move 7 10").contains("P-position"));
+    here.fails(2, "move 2^40", "out of reach");
+    here.fails(2, "move --game 0.8 5", "0 to 7");
+
+    // From heap 71 on, Kayles repeats 4 1 2 8 1 4 7 2 1 8 2 7 by the heap modulo 12.
+    let value = |heap: u64| [4, 1, 2, 8, 1, 4, 7, 2, 1, 8, 2, 7][(heap % 12) as usize];
+    let play = here.json(&format!("move --game kayles {} 3 --json", u64::MAX));
+    assert_eq!(play["value"], value(u64::MAX) ^ 3);
+    let small = nimsieve::compute(&"kayles".parse().unwrap(), 1000).unwrap();
+    let moves = play["winning_moves"].as_array().unwrap();
+    assert!(!moves.is_empty());
+    for winning in moves {
+        let left = winning["leave"].as_array().unwrap().iter().map(|heap| heap.as_u64().unwrap());
+        assert_eq!(left.clone().sum::<u64>() + winning["take"].as_u64().unwrap(), u64::MAX);
+        assert_eq!(left.fold(0, |sum, heap| sum ^ small.get(heap as usize).copied().unwrap_or(value(heap))), 3);
+    }
+}

@@ -1,0 +1,114 @@
+//! Real ranks, under mpirun.
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+#[ignore = "THE MPI TESTS ARE SKIPPED: this build has no MPI. scripts/test.sh runs them"]
+fn with_mpi() {
+    panic!("build with --features mpi");
+}
+
+#[cfg(feature = "mpi")]
+mod with_mpi {
+    use std::fs;
+    use std::time::Duration;
+
+    use rustix::process::Signal;
+
+    use crate::scratch::{Scratch, expect, reference_digest, sha256, signal, wait_until};
+
+    /// The live nimsieve processes that a launcher started, through whatever proxies.
+    fn ranks_of(process: u32) -> Vec<u32> {
+        let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+        let children: String =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+        let children = children.split_whitespace().map(|child| child.parse().unwrap());
+        children.flat_map(|child| if is_running(child) { vec![child] } else { ranks_of(child) }).collect()
+    }
+
+    fn is_running(rank: u32) -> bool {
+        fs::read_to_string(format!("/proc/{rank}/stat"))
+            .is_ok_and(|stat| stat.contains("(nimsieve)") && !stat.contains(") Z"))
+    }
+
+    #[test]
+    fn any_mix_of_ranks_and_threads_writes_the_same_files() {
+        let here = Scratch::new();
+        for (ranks, threads) in [(1, 1), (2, 1), (3, 2), (5, 1)] {
+            let (_, log) =
+                expect(0, &mut here.mpirun(ranks, &format!("sieve --heaps 2^22 --threads {threads} --out on{ranks}")));
+            assert_eq!(log.matches("rare heaps").count(), 1, "only rank 0 reports: {log}");
+            assert!(log.contains(&format!("workers: {} of", ranks * threads)));
+            assert_eq!(log.matches("% busy").count(), if ranks > 1 { ranks } else { 0 });
+            assert_eq!(here.files(&format!("on{ranks}")), here.files("on1"));
+        }
+        assert_eq!(here.digest("on5"), reference_digest(22));
+        let (_, log) = expect(0, &mut here.mpirun(3, "verify on5 --recompute --range ..300000 --threads 1"));
+        assert!(log.contains("recomputed 300,000 heaps") && log.contains("rank 2:"));
+    }
+
+    #[test]
+    #[cfg_attr(debug_assertions, ignore = "slow without --release")]
+    fn three_ranks_roll_back_at_the_late_rare_heaps() {
+        let here = Scratch::new();
+        expect(0, &mut here.mpirun(3, "sieve --heaps 2^26 --threads 1 --out run"));
+        assert_eq!(here.digest("run"), reference_digest(26));
+    }
+
+    #[test]
+    fn killing_any_rank_or_mpirun_loses_nothing() {
+        let here = Scratch::new();
+        let sieve = "sieve --heaps 2^24 --history 2^21 --threads 1 --checkpoint-every 0.1 --out";
+        here.text("sieve --heaps 2^24 --history 2^21 --out whole");
+        for (turn, (ranks, victim)) in
+            [(2, Some(1)), (3, Some(0)), (5, Some(3)), (2, None), (3, Some(2))].into_iter().enumerate()
+        {
+            let mut job =
+                here.start_command(&mut here.mpirun(ranks, &format!("{sieve} run")), "run", here.committed("run"));
+            let processes = ranks_of(job.id());
+            std::thread::sleep(Duration::from_millis(turn as u64 * 37 % 100));
+            signal(victim.map_or(job.id(), |rank| processes[rank]), Signal::KILL);
+            assert!(!job.wait().unwrap().success());
+            wait_until(|| !processes.iter().any(|&rank| is_running(rank)));
+        }
+        expect(0, &mut here.mpirun(2, &format!("{sieve} run")));
+        assert_eq!(here.files("run"), here.files("whole"));
+        assert_eq!(here.digest("run"), reference_digest(24));
+    }
+
+    #[test]
+    fn a_signal_to_any_rank_even_a_surplus_one_stops_the_job() {
+        let here = Scratch::new();
+        let mut mpirun = here.mpirun(3, "sieve --heaps 2^35 --keep restart-points --checkpoint-every 0.1 --out run");
+        let mut job = here.start_command(mpirun.env("NIMSIEVE_CORES", "2"), "run", 0);
+        signal(ranks_of(job.id())[2], Signal::USR1);
+        assert_eq!(job.wait().unwrap().code(), Some(75));
+    }
+
+    #[test]
+    fn an_error_ends_the_job_with_one_message() {
+        let here = Scratch::new();
+        here.text("sieve 0.161 --heaps 2^22 --history 2^20 --out run");
+        fs::remove_file(here.first("run/shards")).unwrap();
+        for (status, words) in [
+            (2, "sieve --heaps 9 --out run"),
+            (2, "sieve --heaps lots --out run"),
+            (1, "verify run"),
+            (2, "export run --format csv --range ..2^30"),
+        ] {
+            let (_, log) = expect(status, &mut here.mpirun(3, words));
+            assert_eq!(log.lines().filter(|line| line.starts_with("error: ")).count(), 1, "{log}");
+        }
+    }
+
+    #[test]
+    fn a_census_and_a_replay_spread_over_ranks() {
+        let here = Scratch::new();
+        here.text("census 0.?? --heaps 2000 --out alone");
+        expect(0, &mut here.mpirun(3, "census 0.?? --heaps 2000 --threads 1 --out shared"));
+        assert_eq!(here.files("shared"), here.files("alone"));
+
+        expect(0, &mut here.mpirun(2, "sieve --heaps 2^22 --history 2^20 --keep restart-points --threads 1 --out run"));
+        expect(0, &mut here.mpirun(3, "export run --format u16le --threads 1 -o values"));
+        assert_eq!(sha256(&fs::read(here.path("values")).unwrap()), reference_digest(22));
+    }
+}
