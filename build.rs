@@ -1,4 +1,5 @@
-//! Tells the program which commit it was built from, for `--version`.
+//! Tells the program which commit it was built from, for `--version`, and where to find an MPI that is not on the
+//! system's library path.
 
 use std::path::Path;
 use std::process::Command;
@@ -26,6 +27,10 @@ fn checked_out() -> Option<String> {
 
 fn main() {
     println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-env-changed=NIMSIEVE_RPATH");
+    if let Ok(folder) = std::env::var("NIMSIEVE_RPATH") {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
     let commit = packaged().or_else(checked_out).unwrap_or_else(|| "unknown".into());
     println!("cargo::rustc-env=NIMSIEVE_COMMIT={commit}");
 }

@@ -171,8 +171,9 @@ impl Sequence {
         let start = self.tally.heaps;
         self.plain.extend(self.history.over(archive).values(self.plain.len() as u64..start)?);
         let (mut classic, mut direct, began) = (Classic::new(), Direct::new(self.kernel), Instant::now());
-        // The mask is chosen anew between stretches, and early on it changes often.
-        for heap in start..end.min(start + 16 + start / 8) {
+        // Between stretches the mask is chosen anew, which early on changes often, and the planes get another chance.
+        let longest = if self.engine == Engine::Auto && self.tally.mask.is_some() { 256 } else { CHUNK };
+        for heap in start..end.min(start + longest.min(16 + start / 8)) {
             let values = &self.plain[..];
             let value = match self.engine {
                 Engine::Naive => naive::next(&self.game, values),

@@ -54,7 +54,7 @@ impl Near {
             });
             trail_taps.push(((trail * TRAIL + STEP - lag) * 8 * words) as u32);
         }
-        let trails = vec![0; trail_indices.len() * TRAIL * words + 8];
+        let trails = vec![0; trail_indices.len().max(1) * TRAIL * words];
         let from_last = Box::new(std::array::from_fn(|word| {
             std::array::from_fn(|slot| excludes[(slot * GROUP + 1) * words + word % words])
         }));

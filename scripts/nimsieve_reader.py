@@ -1,0 +1,69 @@
+"""Reads any range of a nimsieve dataset into a NumPy array. It needs numpy and zstandard.
+
+from nimsieve_reader import read
+values = read("runs/grundy", 48_000_000, 49_000_000)
+"""
+
+import json
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+import zstandard
+
+FORMAT = 1
+SEEKABLE_MAGIC = 0x8F92EAB1
+FOOTER = struct.Struct("<IBI")
+FRAME_SIZES = struct.Struct("<II")
+
+Values = npt.NDArray[np.uint16]
+
+
+def read(directory: str | Path, start: int = 0, stop: int | None = None) -> Values:
+    """G(start), ..., G(stop - 1). Only the frames that hold them are read, and their checksums are checked."""
+    manifest = json.loads((Path(directory) / "manifest.json").read_bytes())
+    if manifest["format"] > FORMAT or manifest["kind"] != "sieve":
+        raise ValueError(f"{directory} is not a sieve run of format {FORMAT}")
+    if manifest["state"]["keep"] != "shards":
+        raise ValueError(f"{directory} keeps no shards: use `nimsieve export --format npy`")
+    heaps: int = manifest["state"]["tally"]["heaps"]
+    wanted = range(start, heaps if stop is None else stop)
+    if not 0 <= wanted.start <= wanted.stop <= heaps:
+        raise ValueError(f"heaps {wanted.start}..{wanted.stop} are not among the dataset's 0..{heaps}")
+
+    parts: list[Values] = [np.empty(0, np.uint16)]
+    for file in manifest["files"]:
+        held = range(file["range"]["start"], file["range"]["end"])
+        if file["name"].startswith("shards/") and _overlap(held, wanted):
+            parts.extend(_read_shard(Path(directory) / file["name"], file["size"], held.start, wanted))
+    values = np.concatenate(parts)
+    if len(values) != len(wanted):
+        raise ValueError(f"{directory} is damaged: its shards do not cover the range")
+    return values
+
+
+def _overlap(one: range, other: range) -> bool:
+    return max(one.start, other.start) < min(one.stop, other.stop)
+
+
+def _read_shard(path: Path, size: int, heap: int, wanted: range) -> Iterator[Values]:
+    if path.stat().st_size != size:
+        raise ValueError(f"{path} is damaged: it does not have the size that was committed")
+    with path.open("rb") as shard:
+        shard.seek(size - FOOTER.size)
+        frames, _, magic = FOOTER.unpack(shard.read())
+        if magic != SEEKABLE_MAGIC or frames * FRAME_SIZES.size > size - FOOTER.size:
+            raise ValueError(f"{path} is damaged: it has no seek table")
+        shard.seek(size - FOOTER.size - frames * FRAME_SIZES.size)
+        offset = 0
+        for packed, unpacked in FRAME_SIZES.iter_unpack(shard.read(frames * FRAME_SIZES.size)):
+            # Every frame of a shard but its last is full, so a size that differs would shift the values after it.
+            if unpacked != 2 << 18 and offset + packed + 8 + frames * FRAME_SIZES.size + FOOTER.size != size:
+                raise ValueError(f"{path} is damaged: its seek table is wrong")
+            if _overlap(range(heap, heap + unpacked // 2), wanted):
+                shard.seek(offset)
+                values = np.frombuffer(zstandard.decompress(shard.read(packed)), "<u2")
+                yield values[max(wanted.start - heap, 0) : wanted.stop - heap]
+            offset, heap = offset + packed, heap + unpacked // 2

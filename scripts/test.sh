@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Runs every test: without MPI, with it, and of the Python reader. It installs what is missing, and says so.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/lib/mpi.sh
+
+skipped=()
+has_ranks=yes
+provide_mpi || has_ranks=
+
+# This pass also checks overflow and assertions, and so leaves out the longest runs.
+checked=profile.release.package.nimsieve
+cargo test --release --locked --config $checked.debug-assertions=true --config $checked.overflow-checks=true
+if [[ $has_ranks ]]; then
+    cargo test --release --locked --features mpi
+else
+    skipped+=("THE MPI TESTS")
+    cargo test --release --locked
+fi
+
+command -v zstd >/dev/null || apt_install zstd || skipped+=("THE TEST OF THE zstd RECIPE")
+if pip_install .deps/python numpy zstandard pytest; then
+    NIMSIEVE=$(realpath "${CARGO_TARGET_DIR:-target}/release/nimsieve") .deps/python/bin/pytest -q
+else
+    skipped+=("THE PYTHON TESTS")
+fi
+
+for tests in "${skipped[@]}"; do
+    say "!!! SKIPPED $tests: what they need could not be installed !!!"
+done
+[[ ${#skipped[@]} == 0 || ${CI:-} != true ]]

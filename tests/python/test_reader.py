@@ -1,0 +1,62 @@
+"""The Python reader and the documented recipe, on a dataset of three shards and nine frames."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import zstandard
+from nimsieve_reader import read
+
+ROOT = Path(__file__).parents[2]
+HEAPS = 2_200_000
+
+
+def nimsieve(*words):
+    program = os.environ.get("NIMSIEVE", ROOT / "target/release/nimsieve")
+    return subprocess.run([program, *map(str, words)], check=True, capture_output=True).stdout
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    run = tmp_path_factory.mktemp("work") / "runs/grundy"
+    nimsieve("sieve", "--heaps", HEAPS, "--history", "2^20", "--out", run)
+    assert len(list((run / "shards").iterdir())) == 3
+    return run
+
+
+@pytest.fixture(scope="module")
+def values(run):
+    values = np.load(io.BytesIO(nimsieve("export", run, "--format", "npy")))
+    assert values.shape == (HEAPS,) and values[82_860] == 108
+    return values
+
+
+@pytest.mark.parametrize("start, stop", [(0, None), (5, 5), (2**18 - 1, 2**18 + 1), (1_000_000, 2_100_000)])
+def test_any_range_is_the_exported_one(run, values, start, stop):
+    assert np.array_equal(read(run, start, stop), values[start:stop])
+
+
+def test_a_range_past_the_end_is_an_error(run):
+    with pytest.raises(ValueError, match="not among"):
+        read(run, 0, HEAPS + 1)
+
+
+def test_damage_is_an_error(run, tmp_path):
+    shard = min((shutil.copytree(run, tmp_path / "copy") / "shards").iterdir())
+    sound = shard.read_bytes()
+    for at in [1000, len(sound) - 37, len(sound) - 1]:
+        shard.write_bytes(sound[:at] + bytes([sound[at] ^ 2]) + sound[at + 1 :])
+        with pytest.raises((ValueError, zstandard.ZstdError)):
+            read(tmp_path / "copy")
+
+
+@pytest.mark.skipif(not shutil.which("zstd"), reason="zstd is not installed")
+def test_the_documented_recipe_reads_every_frame(run, values):
+    [recipe] = re.findall(r"^ *(zstd -d.*)$", (ROOT / "docs/format.md").read_text(), re.MULTILINE)
+    subprocess.run(recipe, shell=True, check=True, cwd=run.parents[1])
+    assert np.array_equal(np.fromfile(run.parents[1] / "grundy.u16le", "<u2"), values)
