@@ -14,7 +14,7 @@ use super::{LAST_TAG, Packet};
 use crate::{Error, Result};
 
 /// Room for sends that MPI has not delivered yet, shared out among the peers.
-const BUFFER: usize = 64 << 20;
+const BUFFER: usize = 32 << 20;
 /// More than any MPI adds to a buffered message.
 const ENVELOPE: usize = 512;
 /// What Open MPI and MPICH send without a handshake through shared memory, and what Open MPI does over TCP.

@@ -42,12 +42,26 @@ impl MexSet {
         })
     }
 
-    /// The values below `limit` that are absent, in order.
-    pub fn absent_below(&self, limit: Nimber) -> impl Iterator<Item = Nimber> {
-        self.bits[..limit.into()].iter_zeros().map(|value| value as Nimber)
+    /// The bits of every possible member, in whole multiples of 1024.
+    #[inline(always)]
+    pub fn bits(&self) -> &[[u64; 16]] {
+        &self.bits.data.as_chunks().0[..self.bound.div_ceil(1024)]
     }
 
+    /// The values below `limit` that are absent, in order.
+    #[inline(always)]
+    pub fn absent_below(&self, limit: Nimber) -> impl Iterator<Item = Nimber> {
+        let in_word = |(first, word): (Nimber, &u64)| {
+            let rests = std::iter::successors(Some(!word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| first + rest.trailing_zeros() as Nimber)
+        };
+        (0..limit).step_by(64).zip(&self.bits.data).flat_map(in_word).take_while(move |&value| value < limit)
+    }
+
+    #[inline(always)]
     pub fn count_absent_below(&self, limit: Nimber) -> usize {
-        self.bits[..limit.into()].count_zeros()
+        let (whole, part) = (usize::from(limit / 64), limit % 64);
+        let absent = self.bits.data[..whole].iter().map(|word| word.count_zeros()).sum::<u32>();
+        (absent + (!self.bits.data[whole] & ((1 << part) - 1)).count_ones()) as usize
     }
 }

@@ -7,24 +7,27 @@ use super::kernel::{Kernel, with_simd};
 use crate::Result;
 use crate::game::Nimber;
 
-/// The first `i` with `smaller[i] ^ larger[len - 1 - i] == value`. The slices are equally long.
+/// Whether `smaller[i] ^ larger[len - 1 - i] == value` for some `i`. The slices are equally long.
 #[inline(always)]
-pub fn scan(smaller: &[Nimber], larger: &[Nimber], value: Nimber) -> Option<usize> {
+pub fn reaches(smaller: &[Nimber], larger: &[Nimber], value: Nimber) -> bool {
     const STRIDE: usize = 128;
-    let strides = smaller.as_chunks::<STRIDE>().0.iter().zip(larger.as_rchunks::<STRIDE>().1.iter().rev());
-    let mut from = 0;
-    for (smaller, larger) in strides {
+    let ((smaller, last_smaller), (last_larger, larger)) =
+        (smaller.as_chunks::<STRIDE>(), larger.as_rchunks::<STRIDE>());
+    for (smaller, larger) in smaller.iter().zip(larger.iter().rev()) {
         // No early exit within a stride, so that it compiles to vectors.
         let mut hit = false;
         for i in 0..STRIDE {
             hit |= smaller[i] ^ larger[STRIDE - 1 - i] == value;
         }
         if hit {
-            break;
+            return true;
         }
-        from += STRIDE;
     }
-    (from..smaller.len()).find(|&i| smaller[i] ^ larger[larger.len() - 1 - i] == value)
+    position(last_smaller, last_larger, value).is_some()
+}
+
+fn position(smaller: &[Nimber], larger: &[Nimber], value: Nimber) -> Option<usize> {
+    smaller.iter().zip(larger.iter().rev()).position(|(smaller, larger)| smaller ^ larger == value)
 }
 
 /// The first size in `smaller` that splits `rest` tokens into heaps whose values xor to `value`, however far back that
@@ -42,8 +45,9 @@ pub fn deep(
         let (lows, highs) = (past.chunk(low / CHUNK)?, past.chunk(high / CHUNK)?);
         let (lows, highs) = (&lows[(low % CHUNK) as usize..], &highs[..=(high % CHUNK) as usize]);
         let len = (smaller.end - low).min(lows.len().min(highs.len()) as u64) as usize;
-        if let Some(at) = with_simd!(kernel, |_| scan(&lows[..len], &highs[highs.len() - len..], value)) {
-            return Ok(Some(low + at as u64));
+        let (lows, highs) = (&lows[..len], &highs[highs.len() - len..]);
+        if with_simd!(kernel, |_| reaches(lows, highs, value)) {
+            return Ok(position(lows, highs, value).map(|at| low + at as u64));
         }
         smaller.start += len as u64;
         pause();

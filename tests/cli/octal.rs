@@ -11,7 +11,7 @@ fn the_quick_published_periods_are_proved() {
     let is_quick = |row: &Vec<&str>| row.len() == 4 && row[1].parse().is_ok_and(|preperiod: u64| preperiod < 1_000_000);
     let rows: Vec<_> = rows.filter(is_quick).collect();
     let games: Vec<_> = rows.iter().map(|row| row[0]).collect();
-    assert_eq!(games.len(), 64);
+    assert_eq!(games.len(), 66);
     here.text(&format!("census {} --heaps 2^20 --out run", games.join(" ")));
     let table = here.text("export run --format csv");
     for row in &rows {

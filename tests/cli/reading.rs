@@ -55,9 +55,9 @@ fn a_closed_pipe_is_no_error() {
 fn reports_stand_alone_and_keep_text_as_text() {
     let here = Scratch::new();
     for (job, charts, says) in [
-        ("sieve --heaps 2^20", 10, "strongest line is at 0.34"),
+        ("sieve --heaps 2^20", 9, "strongest line is at 0.34"),
         ("sieve --heaps 1", 4, "1 proved values"),
-        ("sieve 0.161 --heaps 2^22 --history 2^20 --keep restart-points", 10, "excluded"),
+        ("sieve 0.161 --heaps 2^22 --history 2^20 --keep restart-points", 9, "excluded"),
         ("trees --max-n 100", 11, "hold in every case"),
         ("census 0.7? --heaps 500", 0, "<td>0.77</td><td>proved</td><td>71</td><td>12</td>"),
     ] {

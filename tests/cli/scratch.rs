@@ -61,7 +61,10 @@ impl Scratch {
 
     pub fn fails(&self, status: i32, words: &str, cause: &str) {
         let (_, stderr) = self.expect(status, words);
-        assert!(stderr.contains(cause) && stderr.matches("error:").count() == 1, "{words}: {stderr}");
+        assert!(
+            stderr.contains(cause) && stderr.matches("error:").count() == usize::from(matches!(status, 1 | 2)),
+            "{words}: {stderr}"
+        );
     }
 
     /// The SHA-256 of what `export` gives for these words.

@@ -23,7 +23,7 @@ pub fn sieve(dataset: &Dataset) -> Result<Page> {
     let (game, tally, tail) = (dataset.game(), dataset.tally(), dataset.tail(TAIL)?);
     let name = if game.allows_equal_splits() { format!("The octal game {game}") } else { "Grundy's game".into() };
     let mut page = Page::new(&format!("{name}, {} proved values", HumanCount(tally.heaps)));
-    page.lead(&format!("Periodicity {}", dataset.period()?));
+    page.lead(&format!("The verdict on a period is {}", dataset.period()?));
     page.text(&format!("A move: {}. The largest value is {}.", game.rules(), tally.largest()));
     if tally.heaps > 0 {
         statistics(&mut page, tally)?;

@@ -126,6 +126,26 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn absent(self, set: &[[u64; 16]], values: &[u16; 32]) -> Option<u32> {
+        let (values, mut words) = (self.load(bytemuck::cast_slice(values)), self.splat(0));
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let (word, part) = (_mm512_srli_epi16(values, 4), _mm512_srli_epi16(values, 10));
+            for (number, bits) in set.iter().enumerate() {
+                let bits = bytemuck::cast_slice(bits);
+                let found = _mm512_permutex2var_epi16(self.load(bits), word, self.load(&bits[64..]));
+                words = _mm512_mask_mov_epi16(
+                    words,
+                    _mm512_cmpeq_epi16_mask(part, _mm512_set1_epi16(number as i16)),
+                    found,
+                );
+            }
+            let bit = _mm512_sllv_epi16(_mm512_set1_epi16(1), _mm512_and_si512(values, _mm512_set1_epi16(15)));
+            Some(_mm512_testn_epi16_mask(words, bit))
+        }
+    }
+
+    #[inline(always)]
     fn run<const N: usize>(self, bytes: &[u8], at: usize) -> impl FnMut(usize) -> __m512i {
         // An unaligned load always spans two cache lines. In a long run it pays to load each line once, and shift.
         let (start, len) = if N < 8 { (at, 64 * N) } else { (at & !63, 64 * (N + 1)) };

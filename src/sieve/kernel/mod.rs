@@ -42,6 +42,12 @@ pub trait Simd: Copy {
     /// Within each lane of 16 bytes, the low halves of `a` and `b` interleaved, and the high halves.
     fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
+    /// A bit for each of `values` that is not in a set of bits, if these instructions can look that up.
+    #[inline(always)]
+    fn absent(self, _set: &[[u64; 16]], _values: &[u16; 32]) -> Option<u32> {
+        None
+    }
+
     /// The `N` vectors from `bytes[at]`, by number and in order. `bytes` must go on for one vector more.
     #[inline(always)]
     fn run<const N: usize>(self, bytes: &[u8], at: usize) -> impl FnMut(usize) -> Self::Vector {
@@ -186,6 +192,16 @@ mod tests {
         assert_eq!(bytes_of(simd.one_hot(x, b[0] / 8)), each(&|i| u8::from(a[i] / 8 == b[0] / 8) << (a[i] % 8)));
         for (half, vector) in simd.interleave(x, y).into_iter().enumerate() {
             assert_eq!(bytes_of(vector), each(&|i| [a, b][i % 2][i / 16 * 16 + half * 8 + i % 16 / 2]));
+        }
+        let (set, values) = (
+            bytemuck::pod_collect_to_vec::<_, [u64; 16]>(&bytes[..384]),
+            std::array::from_fn(|i| 12 * u16::from(bytes[at + i]) + u16::from(by)),
+        );
+        if let Some(absent) = simd.absent(&set, &values) {
+            assert_eq!(
+                absent,
+                (0..32).map(|i| u32::from(!bytes[usize::from(values[i] / 8)] >> (values[i] % 8) & 1) << i).sum()
+            );
         }
         let mut sums = [x; 8];
         or_runs(simd, &mut sums, bytes, &[at as u32, 3, 65]);

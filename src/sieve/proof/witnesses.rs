@@ -20,9 +20,11 @@ const ROWS: usize = 48;
 /// For each rare value: the witnesses considered, those weighed for each place, and the places.
 const POOL: usize = 2560;
 const SHORTLIST: usize = 12;
-const MOST_WITNESSES: usize = 320;
+const MOST_WITNESSES: usize = 512;
 /// With this few heaps of the sample left open, a gain is mostly luck.
 const USED_UP: u64 = 16;
+/// Other heaps will still be open then, so this many more witnesses are fitted to the sample afresh.
+const SPARES: usize = 64;
 const LARGEST_SAMPLE: u64 = 1 << 17;
 /// Consecutive splits that a straggler tries at once.
 pub const RUN: usize = 64;
@@ -134,9 +136,12 @@ fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witne
     let hits = |at: usize| rows.bits[rows.offset(pool[at].row, pool[at].lag)..].as_chunks::<8>().0;
     let mut queue: BinaryHeap<_> = (0..pool.len()).map(|at| (u64::MAX, Reverse(at))).collect();
     let (mut chosen, mut tried) = (Vec::new(), Vec::new());
-    while chosen.len() < MOST_WITNESSES.min(pool.len()) {
-        // When the sample is used up, other heaps will not be: cover it again with the witnesses left.
+    let mut places = MOST_WITNESSES;
+    while chosen.len() < places {
         if open <= USED_UP {
+            if !chosen.is_empty() {
+                places = places.min(chosen.len() + SPARES);
+            }
             covered.clone_from(&exempt);
             open = exempt.iter().map(|word| u64::from(word.count_zeros())).sum();
         }

@@ -6,7 +6,7 @@
 use crate::Result;
 use crate::game::{Game, MexSet, Nimber};
 use crate::sieve::history::Archive;
-use crate::sieve::kernel::{Kernel, with_simd};
+use crate::sieve::kernel::{Kernel, Simd, with_simd};
 use crate::sieve::{Tally, search};
 
 /// Splits marked in one round.
@@ -28,21 +28,20 @@ pub struct View<'a> {
 pub struct Direct {
     kernel: Kernel,
     options: MexSet,
-    missing: Vec<Nimber>,
 }
 
 impl Direct {
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, options: MexSet::new(), missing: Vec::new() }
+        Self { kernel, options: MexSet::new() }
     }
 
     /// `tally` must cover the heaps before this one, and may go beyond.
     pub fn value(&mut self, game: &Game, tally: &Tally, view: View) -> Result<Nimber> {
-        with_simd!(self.kernel, |_| self.derive(game, tally, view))
+        with_simd!(self.kernel, |simd| self.derive(simd, game, tally, view))
     }
 
     #[inline(always)]
-    fn derive(&mut self, game: &Game, tally: &Tally, view: View) -> Result<Nimber> {
+    fn derive<S: Simd>(&mut self, simd: S, game: &Game, tally: &Tally, view: View) -> Result<Nimber> {
         self.options.reset(tally.largest());
         let takes = |heaps_left| game.takes(heaps_left).filter(move |&take| take < view.heap);
         if game.takes(0).any(|take| take == view.heap) {
@@ -50,18 +49,30 @@ impl Direct {
         }
         takes(1).for_each(|take| self.options.insert(view.latest[view.latest.len() - take as usize]));
         for take in takes(2) {
-            self.mark_rare_splits(game, &tally.rare, view, take)?;
+            self.mark_rare_splits(simd, game, &tally.rare, view, take)?;
         }
 
         // Every common option is marked now. Without a mask, the mex is at most the power of two above all options.
         let common = tally.mask.and_then(|mask| self.options.mex_among(mask.common_words(view.heap)));
         let candidate = common.unwrap_or(Nimber::MAX).min((tally.largest() + 1).next_power_of_two());
         let (mut marked, mut missing) = (0, self.options.count_absent_below(candidate));
+        let mut batch = [0; ROUND];
         while missing > FEW {
             for take in takes(2) {
                 let (smaller, larger) = view.splits(game, take, marked);
-                let splits = smaller.iter().zip(larger.iter().rev()).take(ROUND);
-                splits.for_each(|(smaller, larger)| self.options.insert(smaller ^ larger));
+
+                if let (Some(smaller), Some(larger)) = (smaller.first_chunk::<ROUND>(), larger.last_chunk::<ROUND>()) {
+                    // With lengths that are constants, this compiles to vectors.
+                    for at in 0..ROUND {
+                        batch[at] = smaller[at] ^ larger[ROUND - 1 - at];
+                    }
+                    self.mark(simd, &batch, ROUND);
+                } else {
+                    smaller
+                        .iter()
+                        .zip(larger.iter().rev())
+                        .for_each(|(smaller, larger)| self.options.insert(smaller ^ larger));
+                }
             }
             marked += ROUND;
             if std::mem::replace(&mut missing, self.options.count_absent_below(candidate)) == missing {
@@ -69,12 +80,10 @@ impl Direct {
             }
         }
 
-        self.missing.clear();
-        self.missing.extend(self.options.absent_below(candidate));
-        'values: for &value in &self.missing {
+        'values: for value in self.options.absent_below(candidate) {
             for take in takes(2) {
                 let (smaller, larger) = view.splits(game, take, marked);
-                if search::scan(smaller, larger, value).is_some() {
+                if search::reaches(smaller, larger, value) {
                     continue 'values;
                 }
             }
@@ -90,14 +99,50 @@ impl Direct {
         Ok(candidate)
     }
 
+    /// Marks the first `count` options. Most are in the set already, so it pays to look them up a vector at a time and insert only the rest.
     #[inline(always)]
-    fn mark_rare_splits(&mut self, game: &Game, rare: &[(u64, Nimber)], view: View, take: u64) -> Result<()> {
+    fn mark<S: Simd>(&mut self, simd: S, batch: &[Nimber; ROUND], count: usize) {
+        let mut absent = [0u64; ROUND / 64];
+        // All lookups come before any insertion, which would stall them.
+        let halves: &mut [u32] = bytemuck::cast_slice_mut(&mut absent);
+        for (absent, options) in halves.iter_mut().zip(batch.as_chunks().0).take(count.div_ceil(32)) {
+            let Some(found) = simd.absent(self.options.bits(), options) else {
+                return batch[..count].iter().for_each(|&option| self.options.insert(option));
+            };
+            *absent = found;
+        }
+        for (mut absent, options) in absent.into_iter().zip(batch[..count].chunks(64)) {
+            while let Some(&option) = options.get(absent.trailing_zeros() as usize) {
+                self.options.insert(option);
+                absent &= absent - 1;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn mark_rare_splits<S: Simd>(
+        &mut self,
+        simd: S,
+        game: &Game,
+        rare: &[(u64, Nimber)],
+        view: View,
+        take: u64,
+    ) -> Result<()> {
         let (rest, latest) = (view.heap - take, &view.latest[..view.latest.len() - take as usize]);
         let below = |limit: u64| rare.partition_point(|&(part, _)| part < limit);
         let (at_hand, far) = rare[below(1)..below(rest)].split_at(below(rest.min(latest.len() as u64 + 1)) - below(1));
         let barred = if game.allows_equal_splits() { 0 } else { rest };
-        for &(part, value) in at_hand.iter().filter(|&&(part, _)| 2 * part != barred) {
-            self.options.insert(value ^ latest[latest.len() - part as usize]);
+        let mut batch = [0; ROUND];
+        for legal in [
+            &at_hand[..at_hand.partition_point(|&(part, _)| 2 * part < barred)],
+            &at_hand[at_hand.partition_point(|&(part, _)| 2 * part <= barred)..],
+        ] {
+            for rare in legal.chunks(ROUND) {
+                for (option, &(part, value)) in batch.iter_mut().zip(rare) {
+                    *option = value ^ latest[latest.len() - part as usize];
+                }
+                self.mark(simd, &batch, rare.len());
+            }
         }
         for &(part, value) in far.iter().filter(|&&(part, _)| 2 * part != barred) {
             self.options.insert(value ^ view.past.value(rest - part)?);
