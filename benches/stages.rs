@@ -28,9 +28,6 @@ use sieve::proof::{Prover, Witnesses};
 use sieve::scalar::Classic;
 use sieve::{Engine, Sequence, taps};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Where calm heaps start, and where the first storm of high values is at its height.
 #[derive(Clone, Copy, Debug)]
 enum Weather {

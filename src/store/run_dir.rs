@@ -55,7 +55,7 @@ impl<K: Kind> RunDir<K> {
         if entry.read(&self.path).is_err() {
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
             let _ = fs::remove_file(&path);
-            if let Err(error) = fs::write(&path, bytes) {
+            if let Err(error) = write_through(&path, bytes) {
                 let _ = fs::remove_file(&path);
                 return Err(Error::io("write", &path)(error));
             }
@@ -97,6 +97,16 @@ impl<K: Kind> RunDir<K> {
     pub fn free_space(&self) -> Option<u64> {
         rustix::fs::statvfs(&self.path).ok().map(|space| space.f_bavail.saturating_mul(space.f_frsize))
     }
+}
+
+/// Writes a file that will not be read again soon. The system is told so, which sets it on its way to the disk at once
+/// and leaves the commit little to wait for.
+fn write_through(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(bytes)?;
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+    Ok(())
 }
 
 fn sync(path: &Path) -> Result<()> {

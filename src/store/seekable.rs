@@ -8,9 +8,8 @@ const FOOTER: usize = 9;
 /// One file from compressed frames, each with its size when unpacked.
 pub(crate) fn join<'a>(frames: impl IntoIterator<Item = (&'a [u8], usize)>) -> Vec<u8> {
     let (frames, unpacked): (Vec<_>, Vec<_>) = frames.into_iter().unzip();
-    let mut file = frames.concat();
-    file.extend(table(frames.iter().map(|frame| frame.len()).zip(unpacked)));
-    file
+    let table = table(frames.iter().map(|frame| frame.len()).zip(unpacked));
+    [&frames[..], &[&table]].concat().concat()
 }
 
 /// The seek table for frames of these sizes, packed and unpacked.

@@ -3,14 +3,16 @@
 //! Kernels are written once, in safe code, over `Simd`. A value of a `Simd` type exists only on a CPU that has its
 //! instructions, which is what makes its methods safe.
 
+mod aligned;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod portable;
 
-use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
+
+pub use self::aligned::Aligned;
 
 /// Bytes in the widest vector.
 pub const WIDEST: usize = 64;
@@ -133,41 +135,6 @@ macro_rules! with_simd {
     }};
 }
 pub(crate) use with_simd;
-
-/// Zeroed bytes that start on a cache line.
-pub struct Aligned {
-    storage: Vec<u8>,
-    start: usize,
-}
-
-impl Aligned {
-    /// At least `len` bytes.
-    pub fn zeroed(len: usize) -> Self {
-        let storage = vec![0; len + WIDEST];
-        Self { start: storage.as_ptr().addr().wrapping_neg() % WIDEST, storage }
-    }
-
-    /// A distance between rows of at least `len` bytes that spreads them over the sets of a cache.
-    pub fn stride(len: usize) -> usize {
-        len.next_multiple_of(4096) + 17 * WIDEST
-    }
-}
-
-impl Deref for Aligned {
-    type Target = [u8];
-
-    #[inline(always)]
-    fn deref(&self) -> &[u8] {
-        &self.storage[self.start..]
-    }
-}
-
-impl DerefMut for Aligned {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.storage[self.start..]
-    }
-}
 
 #[cfg(test)]
 mod tests {

@@ -56,11 +56,13 @@ fn mark_rare_splits(seen: &mut Table, rare: &[(u64, Nimber)], values: &[Nimber])
 /// Marks splits until no value is missing, and returns how many still are.
 #[inline(never)]
 fn mark_splits(seen: &mut Table, smaller: &[Nimber], larger: &[Nimber], mut missing: usize) -> usize {
-    for (smaller, larger) in smaller.iter().zip(larger.iter().rev()) {
+    let mut mark =
+        |(smaller, larger): (&Nimber, &Nimber)| 1 - std::mem::replace(&mut seen[usize::from(smaller ^ larger)], 1);
+    for (smaller, larger) in smaller.chunks(64).zip(larger.rchunks(64)) {
         if missing == 0 {
             break;
         }
-        missing -= usize::from(1 - std::mem::replace(&mut seen[usize::from(smaller ^ larger)], 1));
+        missing -= usize::from(smaller.iter().zip(larger.iter().rev()).map(&mut mark).sum::<u8>());
     }
     missing
 }
