@@ -18,7 +18,7 @@ const DRAFT: &str = "manifest.json.new";
 /// The right to write in a run directory, held until it is dropped.
 pub struct RunDir<K> {
     path: PathBuf,
-    /// Files written since the last commit.
+    /// Files written since the last flush.
     unsynced: Vec<PathBuf>,
     _lock: File,
     _kind: PhantomData<K>,
@@ -55,7 +55,8 @@ impl<K: Kind> RunDir<K> {
         if entry.read(&self.path).is_err() {
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
             let _ = fs::remove_file(&path);
-            if let Err(error) = write_through(&path, bytes) {
+            if let Err(error) = File::create(&path).and_then(|mut file| file.write_all(bytes).map(|()| release(&file)))
+            {
                 let _ = fs::remove_file(&path);
                 return Err(Error::io("write", &path)(error));
             }
@@ -64,12 +65,16 @@ impl<K: Kind> RunDir<K> {
         Ok(entry)
     }
 
+    /// Waits until the files written so far are on the disk.
+    pub fn flush(&mut self) -> Result<()> {
+        self.unsynced.drain(..).try_for_each(|path| sync(&path))
+    }
+
     /// Makes `manifest` the state of the run, and removes the files it does not name.
     pub fn commit(&mut self, manifest: &Manifest<K>) -> Result<()> {
         let folders = K::FOLDERS.iter().map(|(folder, _)| self.path.join(folder)).filter(|folder| folder.exists());
-        for path in self.unsynced.drain(..).chain(folders) {
-            sync(&path)?;
-        }
+        self.unsynced.extend(folders);
+        self.flush()?;
         let draft = self.path.join(DRAFT);
         fs::write(&draft, manifest.to_bytes()).map_err(Error::io("write", &draft))?;
         sync(&draft)?;
@@ -99,18 +104,16 @@ impl<K: Kind> RunDir<K> {
     }
 }
 
-/// Writes a file that will not be read again soon. The system is told so, which sets it on its way to the disk at once
-/// and leaves the commit little to wait for.
-fn write_through(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let mut file = File::create(path)?;
-    file.write_all(bytes)?;
-    #[cfg(target_os = "linux")]
-    let _ = rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed);
+fn sync(path: &Path) -> Result<()> {
+    let file = File::open(path).and_then(|file| file.sync_all().map(|()| file)).map_err(Error::io("sync", path))?;
+    release(&file);
     Ok(())
 }
 
-fn sync(path: &Path) -> Result<()> {
-    File::open(path).and_then(|file| file.sync_all()).map_err(Error::io("sync", path))
+/// Tells the system that a file will not be read soon. It starts writing what is new, and reuses the memory of the rest.
+fn release(#[allow(unused, reason = "only Linux takes the hint")] file: &File) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
 }
 
 fn refuse_other_files<K: Kind>(path: &Path) -> Result<()> {

@@ -183,6 +183,8 @@ impl Writer {
             history_files.push(match self.history_files.iter().find(|entry| entry.range == segment) {
                 Some(entry) => entry.clone(),
                 None => {
+                    // One file at a time, the system needs no memory for them all.
+                    self.dir.flush()?;
                     let values = history.values(segment.clone())?;
                     self.dir.put(file_name(HISTORY, &segment), segment, bytemuck::cast_slice(&values))?
                 }
