@@ -39,7 +39,9 @@ impl Classic {
         seen[candidate..bound].fill(1);
         for rest in rests(2).filter(|&rest| rest > 1) {
             let smaller = &values[1..game.smaller_parts(rest as u64).end as usize];
-            missing = mark_splits(seen, smaller, &values[..rest], missing);
+            if missing > 0 {
+                missing = mark_splits(seen, smaller, &values[..rest], missing);
+            }
         }
         let rare_value = if missing == 0 { None } else { seen[..candidate].iter().position(|&seen| seen == 0) };
         rare_value.unwrap_or(candidate) as Nimber
@@ -56,13 +58,14 @@ fn mark_rare_splits(seen: &mut Table, rare: &[(u64, Nimber)], values: &[Nimber])
 /// Marks splits until no value is missing, and returns how many still are.
 #[inline(never)]
 fn mark_splits(seen: &mut Table, smaller: &[Nimber], larger: &[Nimber], mut missing: usize) -> usize {
-    let mut mark =
-        |(smaller, larger): (&Nimber, &Nimber)| 1 - std::mem::replace(&mut seen[usize::from(smaller ^ larger)], 1);
-    for (smaller, larger) in smaller.chunks(64).zip(larger.rchunks(64)) {
+    let larger = &larger[larger.len() - smaller.len()..];
+    for (at, smaller) in smaller.iter().enumerate() {
+        let seen = &mut seen[usize::from(smaller ^ larger[larger.len() - 1 - at])];
+        missing -= usize::from(*seen == 0);
+        *seen = 1;
         if missing == 0 {
             break;
         }
-        missing -= usize::from(smaller.iter().zip(larger.iter().rev()).map(&mut mark).sum::<u8>());
     }
     missing
 }
