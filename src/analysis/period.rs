@@ -103,13 +103,13 @@ mod tests {
 
     use super::*;
     use crate::game::naive;
-    use crate::sieve::history::History;
+    use crate::sieve::history::{History, NoArchive};
 
     fn judge_values(game: &str, values: &[Nimber]) -> Verdict {
         let (mut history, mut tally, mut fingerprints) = (History::whole(), Tally::default(), Vec::new());
         history.extend(values);
         tally.record(values);
-        history.extend_fingerprints(&mut fingerprints).unwrap();
+        history.extend_fingerprints(&NoArchive, &mut fingerprints).unwrap();
         judge(&game.parse().unwrap(), &tally, &fingerprints, &history).unwrap()
     }
 

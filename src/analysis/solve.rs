@@ -21,7 +21,7 @@ pub fn solve(
     let mut sequence = Sequence::in_memory(game.clone(), engine, Kernel::detect());
     let (mut crew, mut fingerprints) = (Crew::solo(Kernel::detect(), game), Vec::new());
     loop {
-        sequence.history.extend_fingerprints(&mut fingerprints)?;
+        sequence.history.extend_fingerprints(&NoArchive, &mut fingerprints)?;
         let verdict = period::judge(game, &sequence.tally, &fingerprints, &sequence.history)?;
         if verdict.proved().is_some() || sequence.tally.heaps >= heaps {
             return Ok(Some((sequence, verdict)));

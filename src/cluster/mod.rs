@@ -147,6 +147,13 @@ impl Cluster {
         self.broadcast(Some(values))
     }
 
+    /// Takes in the alarms of other ranks. Waiting for any message does so too: this is for work that waits for none.
+    pub fn listen(&self) {
+        if self.poll::<()>(ALARM).is_some() {
+            self.alarm.store(true, Relaxed);
+        }
+    }
+
     /// Runs a job on every rank, and leaves MPI in good order. An error on one rank is reported once, through
     /// `report`, and ends them all.
     pub fn run<T>(self, job: impl FnOnce(&Self) -> Result<T>, report: impl FnOnce(&Error)) -> Result<T> {

@@ -54,7 +54,7 @@ impl Game {
 
     /// The sizes of the smaller heap when `rest` tokens are split.
     pub(crate) fn smaller_parts(&self, rest: u64) -> Range<u64> {
-        1..(rest + u64::from(self.equal_splits)).div_ceil(2).max(1)
+        1..if self.equal_splits { rest / 2 + 1 } else { rest.div_ceil(2).max(1) }
     }
 
     /// The rules in words.
@@ -142,6 +142,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn the_largest_heap_has_its_splits() {
+        let [equal, unequal] = ["4.07", "grundy"].map(|game| game.parse::<Game>().unwrap());
+        assert_eq!([equal.smaller_parts(u64::MAX), unequal.smaller_parts(u64::MAX)], [1..1 << 63, 1..1 << 63]);
+        assert_eq!([equal.smaller_parts(8), unequal.smaller_parts(8), unequal.smaller_parts(0)], [1..5, 1..4, 1..1]);
+    }
 
     #[test]
     fn a_game_has_one_spelling_however_it_was_written() {

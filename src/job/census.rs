@@ -22,7 +22,7 @@ pub fn run(games: &[Game], heaps: u64, out: &Path, cluster: &Cluster, control: &
     let waiting = opened.as_mut().map(|(_, manifest)| enrol(&mut manifest.state, games, heaps));
     let waiting = cluster.broadcast(waiting);
 
-    let (began, mut done) = (Instant::now(), 0);
+    let (began, mut done, mut committed) = (Instant::now(), 0, 0);
     let mut progress = cluster.leads().then(|| Progress::new("games", 0, waiting.len() as u64));
     let work = |task: usize, cancelled: &_| examine(&waiting[task].1, Engine::Auto, heaps, cancelled);
     let busy = cluster.deal(waiting.len(), Order::Any, work, |dealt| {
@@ -31,17 +31,22 @@ pub fn run(games: &[Game], heaps: u64, out: &Path, cluster: &Cluster, control: &
             manifest.state.rows[waiting[task].0].finding = Some(finding);
             done += 1;
             progress.iter_mut().for_each(|progress| progress.update(done));
-            if control.commit_is_due() {
-                dir.commit(manifest)?;
-                control.committed();
-            }
+        }
+        if done > committed && control.commit_is_due() {
+            dir.commit(manifest)?;
+            control.committed();
+            committed = done;
         }
         Ok(if control.must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
+    });
+    // A game that fails must not cost the rows of the others.
+    if let Some((dir, manifest)) = opened.as_mut().filter(|_| !waiting.is_empty()) {
+        dir.commit(manifest)?;
+    }
+    let busy = busy?;
 
-    if let Some(((mut dir, manifest), summary)) = opened.zip(progress.map(|progress| progress.summary(done))) {
+    if let Some(((_, manifest), summary)) = opened.zip(progress.map(|progress| progress.summary(done))) {
         if !waiting.is_empty() {
-            dir.commit(&manifest)?;
             note!("examined {summary}");
             report_busy(cluster, &busy, began.elapsed());
         }

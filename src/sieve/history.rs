@@ -177,11 +177,11 @@ impl History {
         self.chunks.range(heap / CHUNK..).map(|(&index, chunk)| (index, chunk))
     }
 
-    /// Adds the fingerprints of the windows completed since the last call, which must be in memory still.
-    pub fn extend_fingerprints(&self, fingerprints: &mut Vec<u64>) -> Result<()> {
+    /// Adds the fingerprints of the windows completed since the last call.
+    pub fn extend_fingerprints(&self, archive: &dyn Archive, fingerprints: &mut Vec<u64>) -> Result<()> {
         let firsts = (fingerprints.len() as u64 * FINGERPRINT_STRIDE..).step_by(FINGERPRINT_STRIDE as usize);
         for first in firsts.take_while(|first| first + FINGERPRINT_WIDTH <= self.len) {
-            fingerprints.push(fingerprint(&self.values(first..first + FINGERPRINT_WIDTH)?));
+            fingerprints.push(fingerprint(&self.over(archive).values(first..first + FINGERPRINT_WIDTH)?));
         }
         Ok(())
     }

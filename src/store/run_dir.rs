@@ -52,7 +52,10 @@ impl<K: Kind> RunDir<K> {
         let entry = Entry { name, range, size: bytes.len() as u64, blake3: blake3::hash(bytes).to_string() };
         let (path, folder) = (entry.path(&self.path), self.path.join(entry.folder()));
         // An intact file may be committed or mapped, so it is never written again.
-        if entry.read(&self.path).is_err() {
+        if let Err(error) = entry.read(&self.path) {
+            if !matches!(error, Error::Damaged { .. }) {
+                return Err(error);
+            }
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
             let _ = fs::remove_file(&path);
             if let Err(error) = File::create(&path).and_then(|mut file| file.write_all(bytes).map(|()| release(&file)))

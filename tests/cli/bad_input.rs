@@ -65,7 +65,7 @@ fn a_directory_that_is_not_this_runs_is_left_as_it_is() {
 #[test]
 fn damage_to_a_shard_or_the_manifest_is_named() {
     let here = Scratch::new();
-    here.text("sieve --heaps 20000 --out sound");
+    here.text("sieve --heaps 70000 --out sound");
     type Damage = fn(&Path);
     let damages: [(Damage, &str); 3] = [
         (flip_a_bit, "is damaged"),
@@ -78,16 +78,19 @@ fn damage_to_a_shard_or_the_manifest_is_named() {
             here.copy(&here.path("sound"), &run);
             damage(&here.first(&format!("{run}/{file}")));
             let files = here.files(&run);
-            for words in ["sieve --heaps 30000 --out", "verify", "export --format npy -o values.npy"] {
+            for words in ["sieve --heaps 80000 --out", "verify", "export --format npy -o values.npy"] {
                 here.fails(1, &format!("{words} {run}"), cause);
             }
             assert!(here.files(&run) == files && !here.path("values.npy").exists());
         }
-        // History is only a copy.
-        damage(&here.first("sound/history"));
-        here.fails(1, "verify sound", "run the job again to rebuild it");
-        assert!(here.expect(0, "sieve --heaps 20000 --out sound").1.contains("rebuilding"));
-        here.text("verify sound");
+        // These only repeat what the shards hold.
+        for copy in ["sound/history", "sound/fingerprints"] {
+            let files = here.files("sound");
+            damage(&here.first(copy));
+            here.fails(1, "verify sound", "run the job again to rebuild it");
+            assert!(here.expect(0, "sieve --heaps 70000 --out sound").1.contains("rebuilding"));
+            assert_eq!(here.files("sound"), files);
+        }
     }
 }
 

@@ -78,10 +78,13 @@ mod with_mpi {
     #[test]
     fn a_signal_to_any_rank_even_a_surplus_one_stops_the_job() {
         let here = Scratch::new();
-        let mut mpirun = here.mpirun(3, "sieve --heaps 2^35 --keep restart-points --checkpoint-every 0.1 --out run");
-        let mut job = here.start_command(mpirun.env("NIMSIEVE_CORES", "2"), "run", 0);
-        signal(ranks_of(job.id())[2], Signal::USR1);
-        assert_eq!(job.wait().unwrap().code(), Some(75));
+        // In the second, rank 0 goes heap by heap and waits for no message.
+        for (run, sieve) in [("planes", "--keep restart-points"), ("plain", "0.007")] {
+            let mut mpirun = here.mpirun(3, &format!("sieve {sieve} --heaps 2^27 --checkpoint-every 0.1 --out {run}"));
+            let mut job = here.start_command(mpirun.env("NIMSIEVE_CORES", "2"), run, 0);
+            signal(ranks_of(job.id())[2], Signal::USR1);
+            assert_eq!(job.wait().unwrap().code(), Some(75));
+        }
     }
 
     #[test]

@@ -42,7 +42,7 @@ pub fn run(job: &SieveJob, cluster: &Cluster, control: &mut Control) -> Result<E
         let threads: usize = cluster.threads_by_rank().iter().sum();
         note!("workers: {} of {threads} threads on {} ranks, {} kernel", ranks.len(), cluster.size(), kernel.name());
         let mut crew = Crew::new(kernel, &job.game, keep.packer(), mailbox);
-        let ending = sieve(job, sequence, writer, &mut crew, control)?;
+        let ending = sieve(job, sequence, writer, &mut crew, cluster, control)?;
         let mut busy = vec![Duration::ZERO; cluster.size()];
         ranks.iter().zip(&crew.busy).for_each(|(&rank, &time)| busy[rank] += time);
         report_busy(cluster, &busy, began.elapsed());
@@ -68,7 +68,7 @@ fn resume(job: &SieveJob) -> Result<Option<(Writer, Sequence)>> {
         } else {
             error.to_string()
         };
-        note!("warning: rebuilding a history file, which loses nothing ({cause})");
+        note!("warning: rebuilding a file from the values, which loses nothing ({cause})");
     })?;
     if rebuilt {
         writer.commit(&history, &state.tally, state.goal)?;
@@ -127,6 +127,7 @@ fn sieve(
     sequence: &mut Sequence,
     writer: &mut Writer,
     crew: &mut Crew,
+    cluster: &Cluster,
     control: &mut Control,
 ) -> Result<Ending> {
     let mut progress = Progress::new("heaps", sequence.tally.heaps, job.heaps);
@@ -141,6 +142,7 @@ fn sieve(
         let began = Instant::now();
         writer.append(&sequence.history, stretch)?;
         progress.update(sequence.tally.heaps);
+        cluster.listen();
 
         if job.until_periodic && sequence.tally.heaps == goal.min(next_look) {
             let found = *verdict.insert(judge(&job.game, &sequence.tally, &sequence.history, writer)?);

@@ -75,7 +75,9 @@ fn count_shard(dataset: &Dataset, shard: &Entry, fingerprints: &[u64]) -> Result
     let mut tally = Tally { heaps: shard.range.start, mask: dataset.tally().mask, ..Tally::default() };
     tally.record(&values);
     let history_agrees = dataset.history_files().all(|entry| {
-        part(&entry.range).is_none_or(|values| entry.check(dataset.dir(), bytemuck::cast_slice(values)).is_ok())
+        let shared = entry.range.start.max(shard.range.start)..entry.range.end.min(shard.range.end);
+        // A history file that cannot be read is reported in its own turn.
+        shared.is_empty() || dataset.read_history(shared.clone()).is_none_or(|copy| part(&shared) == Some(&copy))
     });
     let fingerprints_agree = shard.range.clone().step_by(FINGERPRINT_STRIDE as usize).all(|first| {
         part(&(first..first + FINGERPRINT_WIDTH)).map(fingerprint)

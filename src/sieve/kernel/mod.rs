@@ -167,7 +167,7 @@ mod tests {
         if let Some(absent) = simd.absent(&set, &values) {
             assert_eq!(
                 absent,
-                (0..32).map(|i| u32::from(!bytes[usize::from(values[i] / 8)] >> (values[i] % 8) & 1) << i).sum()
+                (0..32).map(|i| u32::from(!bytes[usize::from(values[i] / 8)] >> (values[i] % 8) & 1) << i).sum::<u32>()
             );
         }
         let mut sums = [x; 8];

@@ -165,7 +165,7 @@ impl Dataset {
     }
 
     /// A range of values from the history files, if they hold all of it intact.
-    fn read_history(&self, heaps: Range<u64>) -> Option<Vec<Nimber>> {
+    pub(crate) fn read_history(&self, heaps: Range<u64>) -> Option<Vec<Nimber>> {
         let mut values = Vec::new();
         for entry in self.history_files() {
             let wanted = heaps.start + values.len() as u64..heaps.end.min(entry.range.end);
@@ -183,6 +183,10 @@ impl Dataset {
 
     /// The fingerprint of the window at each multiple of `FINGERPRINT_STRIDE`.
     pub(crate) fn fingerprints(&self) -> Result<Vec<u64>> {
+        self.read_fingerprints().map_err(rebuildable)
+    }
+
+    pub(super) fn read_fingerprints(&self) -> Result<Vec<u64>> {
         let count =
             self.heaps().checked_sub(FINGERPRINT_WIDTH).map_or(0, |last| last / FINGERPRINT_STRIDE + 1) as usize;
         let Some(entry) = self.manifest.folder(FINGERPRINTS.0).next() else { return Ok(Vec::new()) };
@@ -212,10 +216,7 @@ impl Dataset {
         let still_named = || Manifest::<SieveState>::read(&self.dir).map_or(true, |now| now.files.contains(entry));
         match checked {
             Err(_) if !still_named() => Ok(()),
-            Err(Error::Damaged { path, cause }) if entry.folder() == HISTORY.0 => Err(Error::Failed(format!(
-                "{} is damaged: {cause}. No values are lost: run the job again to rebuild it",
-                path.display()
-            ))),
+            Err(error) if entry.folder() == HISTORY.0 => Err(rebuildable(error)),
             checked => checked,
         }
     }
@@ -235,4 +236,13 @@ impl Archive for Dataset {
         let first = index * CHUNK / page * page;
         self.cache.chunk(first, (index % (page / CHUNK)) as usize, || self.collect(first..stored.min(first + page)))
     }
+}
+
+/// The error for a file that only repeats what the volumes hold.
+fn rebuildable(error: Error) -> Error {
+    let Error::Damaged { path, cause } = error else { return error };
+    Error::Failed(format!(
+        "{} is damaged: {cause}. No values are lost: run the job again to rebuild it",
+        path.display()
+    ))
 }

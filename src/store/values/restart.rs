@@ -37,9 +37,14 @@ pub struct RestartPoint {
     pub corrections: Vec<(u64, Nimber)>,
 }
 
-pub fn assemble(points: &[RestartPoint], hashes: &[Vec<u8>]) -> Vec<u8> {
+pub fn assemble(points: &[RestartPoint], hashes: &[Vec<u8>]) -> Result<Vec<u8>> {
     let plain = postcard::to_stdvec(&(points, hashes)).expect("restart points are plain data");
-    zstd::bulk::compress(&plain, 3).expect("compressing into memory cannot fail")
+    if plain.len() > LARGEST_UNPACKED {
+        return Err(Error::Usage(
+            "restart points do not pay for this game: they have outgrown a file. Run it in a new directory without --keep".into(),
+        ));
+    }
+    Ok(zstd::bulk::compress(&plain, 3).expect("compressing into memory cannot fail"))
 }
 
 /// A restart file, read and checked.
@@ -115,27 +120,33 @@ mod tests {
     use crate::game::{Game, naive};
     use crate::sieve::{Mask, Tally};
 
-    proptest! {
-            #[test]
-            fn a_changed_restart_point_gives_an_error_or_the_right_values(at in any::<prop::sample::Index>(), byte: u8) {
-                let game: Game = "0.356".parse().unwrap();
-                static VALUES: std::sync::OnceLock<Vec<Nimber>> = std::sync::OnceLock::new();
-                let values = VALUES.get_or_init(|| naive::values(&game, 1200));
-                let mut tally = Tally { mask: Some(Mask { bits: 0xFFFB, heap_parity: None }), ..Tally::default() };
-                tally.record(&values[..200]);
-                let recipe = Recipe::after(&game, &tally).unwrap();
-                let (heaps, window) = (PARCEL..PARCEL + 200, values[1000 - recipe.window() as usize..1000].to_vec());
-                let corrections = heaps.clone().zip(values[1000..].iter().copied()).collect();
-                let points = [RestartPoint { heap: heaps.start, recipe, window, corrections }];
-                let mut plain = zstd::decode_all(&assemble(&points, &[hash(&values[1000..], &mut || ())])[..]).unwrap();
-                let unchanged = std::mem::replace(at.get_mut(&mut plain), byte) == byte;
+    #[test]
+    fn a_file_too_large_to_read_back_is_never_written() {
+        assert!(assemble(&[], &[vec![0; LARGEST_UNPACKED]]).is_err());
+    }
 
-                let mut read = Vec::new();
-                let restarts = Restarts::parse(&zstd::bulk::compress(&plain, 1).unwrap(), heaps.clone(), PathBuf::new());
-                let mut keep = |_, run: &[Nimber]| { read.extend_from_slice(run); Ok(()) };
-                let passed = restarts.is_some_and(|restarts| restarts.replay(&heaps, &mut keep).is_ok());
-                prop_assert!(passed || !unchanged);
-    prop_assert!(!passed || read == values[1000..]);
-            }
+    proptest! {
+        #[test]
+        fn a_changed_restart_point_gives_an_error_or_the_right_values(at in any::<prop::sample::Index>(), byte: u8) {
+            let game: Game = "0.356".parse().unwrap();
+            static VALUES: std::sync::OnceLock<Vec<Nimber>> = std::sync::OnceLock::new();
+            let values = VALUES.get_or_init(|| naive::values(&game, 1200));
+            let mut tally = Tally { mask: Some(Mask { bits: 0xFFFB, heap_parity: None }), ..Tally::default() };
+            tally.record(&values[..200]);
+            let recipe = Recipe::after(&game, &tally).unwrap();
+            let (heaps, window) = (PARCEL..PARCEL + 200, values[1000 - recipe.window() as usize..1000].to_vec());
+            let corrections = heaps.clone().zip(values[1000..].iter().copied()).collect();
+            let points = [RestartPoint { heap: heaps.start, recipe, window, corrections }];
+            let file = assemble(&points, &[hash(&values[1000..], &mut || ())]).unwrap();
+            let mut plain = zstd::decode_all(&file[..]).unwrap();
+            let unchanged = std::mem::replace(at.get_mut(&mut plain), byte) == byte;
+
+            let mut read = Vec::new();
+            let restarts = Restarts::parse(&zstd::bulk::compress(&plain, 1).unwrap(), heaps.clone(), PathBuf::new());
+            let mut keep = |_, run: &[Nimber]| { read.extend_from_slice(run); Ok(()) };
+            let passed = restarts.is_some_and(|restarts| restarts.replay(&heaps, &mut keep).is_ok());
+            prop_assert!(passed || !unchanged);
+            prop_assert!(!passed || read == values[1000..]);
         }
+    }
 }

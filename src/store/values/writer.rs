@@ -65,14 +65,14 @@ impl Writer {
         self.dir.free_space()
     }
 
-    /// Checks the files, takes up the open volume, and maps the history. History that is damaged is made again from
-    /// the volumes; `warn` is told why.
+    /// Checks the files, takes up the open volume, and maps the history. History and fingerprints that are damaged are
+    /// made again from the volumes; `warn` is told why.
     pub fn resume(&mut self, mut warn: impl FnMut(Error)) -> Result<History> {
         let (path, state) = (self.dir.path(), self.stored.state().clone());
         let mut volumes = self.stored.volumes.iter().rev();
         volumes.by_ref().take(VOLUMES_HASHED).try_for_each(|volume| volume.read(path).map(drop))?;
         volumes.try_for_each(|volume| volume.open(path).map(drop))?;
-        self.fingerprints = self.stored.fingerprints()?;
+        self.fingerprints = self.stored.read_fingerprints().map_err(&mut warn).unwrap_or_default();
 
         let mut history = History::new(state.history);
         for segment in History::segments(state.history, state.tally.heaps) {
@@ -89,6 +89,7 @@ impl Writer {
             };
             (segment.start / CHUNK..).zip(chunks).for_each(|(index, chunk)| history.put(index, chunk));
         }
+        history.extend_fingerprints(&self.stored, &mut self.fingerprints)?;
 
         if let Some(open) = self.stored.volumes.pop_if(|volume| !volume.range.end.is_multiple_of(state.volume())) {
             if state.keep == Keep::Shards {
@@ -123,7 +124,7 @@ impl Writer {
                 (self.parcels, self.points) = (Vec::new(), Vec::new());
             }
         }
-        history.extend_fingerprints(&mut self.fingerprints)
+        history.extend_fingerprints(&self.stored, &mut self.fingerprints)
     }
 
     fn note_restart(&mut self, history: &History, stretch: &Stretch, part: &Range<u64>) -> Result<()> {
@@ -158,7 +159,7 @@ impl Writer {
         let keep = self.stored.state().keep;
         let bytes = match keep {
             Keep::Shards => shard::assemble(heaps.clone(), &self.parcels),
-            Keep::RestartPoints => restart::assemble(&self.points, &self.parcels),
+            Keep::RestartPoints => restart::assemble(&self.points, &self.parcels)?,
         };
         self.dir.put(file_name(keep.folder(), &heaps), heaps, &bytes)
     }
