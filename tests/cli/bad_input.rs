@@ -69,7 +69,7 @@ fn damage_to_a_shard_or_the_manifest_is_named() {
     type Damage = fn(&Path);
     let damages: [(Damage, &str); 3] = [
         (flip_a_bit, "is damaged"),
-        (|path| fs::write(path, &fs::read(path).unwrap()[..99]).unwrap(), "is damaged"),
+        (|path| fs::write(path, &fs::read(path).unwrap()[1..]).unwrap(), "is damaged"),
         (|path| fs::remove_file(path).unwrap(), "it is missing"),
     ];
     for (number, (damage, cause)) in damages.into_iter().enumerate() {
