@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::crew::{Crew, Plan};
 use super::history::{Archive, CHUNK, History, NoArchive};
 use super::kernel::Kernel;
-use super::planes::{BLOCK, PlaneCosts};
+use super::planes::{BLOCK, Head, PlaneCosts};
 use super::scalar::{Classic, Direct, View};
 use super::taps::{self, LONG_LAG};
 use super::{Recipe, Tally};
@@ -123,9 +123,11 @@ impl Sequence {
             return Ok(None);
         };
         let taps = taps::find(&self.game, mask, rare);
-        let plane_costs = PlaneCosts::new(mask, taps::split_at(&taps, LONG_LAG).0);
+        let short = taps::split_at(&taps, LONG_LAG).0;
+        let plane_costs = PlaneCosts::new(mask, short);
         let layout = plane_costs.best(&self.history.values(start - (start / 2).min(CHUNK)..start)?);
-        let heaps = start..end.min(start + since_rare(1).max(BLOCK as u64));
+        // One rare heap makes another likely, but a stretch must repay filling the planes with its halo.
+        let heaps = start..end.min(start + since_rare(1).max(Head::halo(short) / 2).max(BLOCK as u64));
         Ok(layout.map(|layout| Plan { heaps, layout, taps, plane_costs }))
     }
 

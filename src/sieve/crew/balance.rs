@@ -7,7 +7,7 @@ use crate::sieve::planes::BLOCK;
 use crate::sieve::taps::{self, Tap};
 
 /// The longest that a task keeps a helper from serving, with a margin, in nanoseconds.
-const SLICE: f64 = 550_000.0;
+const SLICE: f64 = 220_000.0;
 /// A band's cost apart from its taps (its own planes, and the messages), in taps.
 const UPKEEP: f64 = 80.0;
 

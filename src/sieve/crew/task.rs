@@ -14,7 +14,7 @@ use crate::sieve::proof::{Prover, Witnesses};
 /// The heaps that are packed at a time, from each multiple of this.
 pub const PARCEL: u64 = 1 << 18;
 
-/// Turns a parcel's values into what is stored of them. It must call its second argument at least every 200
+/// Turns a parcel's values into what is stored of them. It must call its second argument at least every 100
 /// microseconds or so: the worker may have the head to serve.
 pub type Packer = fn(&[Nimber], &mut dyn FnMut()) -> Vec<u8>;
 

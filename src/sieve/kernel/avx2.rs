@@ -82,6 +82,12 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn min(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm256_min_epu8(a, b) }
+    }
+
+    #[inline(always)]
     fn equal(self, a: __m256i, b: __m256i) -> u64 {
         // SAFETY: `self` proves that the CPU has the instructions.
         u64::from(unsafe { _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) } as u32)

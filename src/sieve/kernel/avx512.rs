@@ -98,6 +98,12 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn min(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_min_epu8(a, b) }
+    }
+
+    #[inline(always)]
     fn equal(self, a: __m512i, b: __m512i) -> u64 {
         // SAFETY: `self` proves that the CPU has the instructions.
         unsafe { _mm512_cmpeq_epi8_mask(a, b) }

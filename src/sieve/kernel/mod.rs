@@ -33,6 +33,7 @@ pub trait Simd: Copy {
     fn store(self, vector: Self::Vector, bytes: &mut [u8]);
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// A bit for each byte that is equal.
     fn equal(self, a: Self::Vector, b: Self::Vector) -> u64;
     /// A bit for each byte of `a` that is at least that of `b`.
@@ -153,6 +154,7 @@ mod tests {
         let each = |byte: &dyn Fn(usize) -> u8| (0..S::BYTES).map(byte).collect::<Vec<_>>();
         let bits = |test: &dyn Fn(usize) -> bool| (0..S::BYTES).map(|i| u64::from(test(i)) << i).sum::<u64>();
         assert_eq!(bytes_of(simd.xor(x, y)), each(&|i| a[i] ^ b[i]));
+        assert_eq!(bytes_of(simd.min(x, y)), each(&|i| a[i].min(b[i])));
         assert_eq!(simd.equal(x, simd.splat(b[0])), bits(&|i| a[i] == b[0]));
         assert_eq!(simd.at_least(x, y), bits(&|i| a[i] >= b[i]));
         assert_eq!(bytes_of(simd.flip(x, by)), each(&|i| (0..8).map(|bit| (a[i] >> bit & 1) << (bit ^ by)).sum()));

@@ -43,6 +43,11 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn min(self, a: [u8; 16], b: [u8; 16]) -> [u8; 16] {
+        from_fn(|i| a[i].min(b[i]))
+    }
+
+    #[inline(always)]
     fn equal(self, a: [u8; 16], b: [u8; 16]) -> u64 {
         gather_bits(from_fn(|i| u8::from(a[i] == b[i])))
     }

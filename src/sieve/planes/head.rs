@@ -8,7 +8,7 @@ use super::band::{Band, STEP};
 use super::near::{GROUP, Near};
 use super::{BLOCK, Layout};
 use crate::Result;
-use crate::game::{MexSet, Nimber};
+use crate::game::Nimber;
 use crate::sieve::history::Archive;
 use crate::sieve::kernel::{Kernel, Simd, WIDEST, with_simd};
 use crate::sieve::mask::{Index, NO_INDEX};
@@ -36,6 +36,7 @@ pub struct Head {
 
 /// The latest values, and the slow way from them to a candidate.
 struct Window {
+    kernel: Kernel,
     layout: Layout,
     /// Every tap, whoever applies it to planes: its source's place in a heap's halo, and its value.
     taps: Vec<(u32, Nimber)>,
@@ -48,8 +49,8 @@ struct Window {
     at: usize,
     /// The block's first heap.
     heap: u64,
-    largest: Nimber,
-    options: MexSet,
+    /// What each tap excludes, for the heap at hand.
+    options: Vec<Nimber>,
 }
 
 impl Head {
@@ -69,10 +70,9 @@ impl Head {
         let before =
             std::array::from_fn(|at| layout.mask.source_index(start - (STEP - at) as u64, values[halo - STEP + at]));
         let common = [0, 1].map(|heap| std::array::from_fn(|index| layout.mask.common_value(heap, index as Index)));
-        let largest =
-            values.iter().chain(taps.iter().map(|tap| &tap.value)).chain(common.as_flattened()).copied().max();
         values.resize(2 * halo + 16 * BLOCK, 0);
         let window = Window {
+            kernel,
             layout,
             taps: taps.iter().map(|tap| ((halo - tap.lag as usize) as u32, tap.value)).collect(),
             common,
@@ -80,8 +80,7 @@ impl Head {
             halo,
             at: halo,
             heap: start,
-            largest: largest.unwrap_or(0),
-            options: MexSet::new(),
+            options: vec![0; taps.len()],
         };
         let (band, near) = (Band::new(kernel, layout, banded, past, start)?, Near::new(layout, near, &before));
         Ok(Self { kernel, band, near, window, far_time: Duration::ZERO })
@@ -140,16 +139,15 @@ impl Head {
                         })
                     },
                     #[inline(always)]
-                    |heap, mut index| {
-                        let at = step + group + heap;
-                        if index < layout.first_cold() && watched >> (group + heap) & 1 == 0 {
-                            window.values[window.at + at] =
-                                window.common[(first as usize + heap) % 2][usize::from(index) % 256];
-                        } else {
-                            index = window.resolve(at, index, judge);
+                    |heap, least| {
+                        let (at, index) = (step + group + heap, &mut indices[group + heap]);
+                        if least < 8 * layout.planes && watched >> (group + heap) & 1 == 0 {
+                            window.values[window.at + at] = window.common[(first as usize + heap) % 2][least % 256];
+                            *index = least as Index;
+                            return None;
                         }
-                        indices[group + heap] = index;
-                        index
+                        *index = window.resolve(at, least as Index, judge);
+                        Some(*index)
                     },
                 );
             }
@@ -191,28 +189,27 @@ impl Window {
         let candidate = if index < self.layout.first_cold() { least } else { self.candidate_from(at, least) };
         let value = judge.overrule(heap, candidate, &mut |ruled_out| self.candidate_from(at, ruled_out + 1));
         self.values[self.at + at] = value;
-        self.largest = self.largest.max(value);
         mask.source_index(heap, value)
     }
 
     /// The least common value from `floor` on that no tap excludes.
     fn candidate_from(&mut self, at: usize, floor: Nimber) -> Nimber {
         let before = &self.values[self.at + at - self.halo..][..self.halo];
-        self.options.reset(self.largest);
-        // Setting a bit waits for the last one set, so the few options that matter are picked out first. A rare
-        // source, or an equal split, adds a rare value, which does no harm.
-        for taps in self.taps.chunks(256) {
-            let (mut high, mut count) = ([0; 256], 0);
-            for &(offset, value) in taps {
-                let option = before[offset as usize] ^ value;
-                high[count % 256] = option;
-                count += usize::from(option >= floor);
-            }
-            high[..count].iter().for_each(|&option| self.options.insert(option));
+        // A rare source, or an equal split, adds a rare value, which does no harm.
+        for (option, &(offset, value)) in self.options.iter_mut().zip(&self.taps) {
+            *option = before[offset as usize] ^ value;
         }
         let common = self.layout.mask.common_words(self.heap + at as u64);
-        let from_floor = |first: Nimber| u64::MAX.unbounded_shl(floor.saturating_sub(first).into());
-        self.options.mex_among(|first| common(first) & from_floor(first)).unwrap_or(Nimber::MAX)
+        // Only a word or two of the set matter, and a word on its own is made with vectors.
+        let least = (floor & !63..=Nimber::MAX).step_by(64).find_map(|first| {
+            let mut reached = !u64::MAX.unbounded_shl(floor.saturating_sub(first).into());
+            with_simd!(self.kernel, |_| for &option in &self.options {
+                reached |= 1u64.unbounded_shl((option ^ first).into());
+            });
+            let absent = common(first) & !reached;
+            (absent != 0).then(|| first + absent.trailing_zeros() as Nimber)
+        });
+        least.unwrap_or(Nimber::MAX)
     }
 
     fn finish_block(&mut self) -> &[Nimber] {

@@ -54,7 +54,7 @@ pub struct PlaneCosts {
 
 impl PlaneCosts {
     /// A cold heap visits every tap and pushes along many, at about this many times the cost of a byte in a vector.
-    const COLD: f64 = 150.0;
+    const COLD: f64 = 250.0;
     /// The bytes' worth of work that a plane costs apart from its taps.
     const UPKEEP: usize = 40;
 

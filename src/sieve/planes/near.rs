@@ -28,8 +28,8 @@ pub struct Near {
     trail_indices: Vec<Index>,
     /// For each tap from lag `GROUP`, the byte in `trails` that the block's first heap reads.
     trail_taps: Vec<u32>,
-    /// The slots of the last heaps.
-    slots: [u16; 2 * GROUP],
+    /// The slots of the block's heaps, after those of the group before it.
+    slots: Box<[u16; GROUP + BLOCK]>,
 }
 
 impl Near {
@@ -58,24 +58,26 @@ impl Near {
         let from_last = Box::new(std::array::from_fn(|word| {
             std::array::from_fn(|slot| excludes[(slot * GROUP + 1) * words + word % words])
         }));
-        let mut near = Self { words, excludes, from_last, trails, trail_indices, trail_taps, slots: [0; 2 * GROUP] };
+        let mut near =
+            Self { words, excludes, from_last, trails, trail_indices, trail_taps, slots: Box::new([0; GROUP + BLOCK]) };
         for (at, group) in (BLOCK - STEP..).step_by(GROUP).zip(before.as_chunks::<GROUP>().0) {
-            near.slots[GROUP..].copy_from_slice(&group.map(|index| index.min(64 * words as Index)));
-            if words == 2 { near.finish_group::<2>(at) } else { near.finish_group::<4>(at) }
+            let slots = group.map(|index| index.min(64 * words as Index));
+            near.slots[GROUP + at..][..GROUP].copy_from_slice(&slots);
+            if words == 2 { near.finish_group::<2>(at, slots) } else { near.finish_group::<4>(at, slots) }
         }
         near.finish_block();
         near
     }
 
     /// Finds the indices of the `GROUP` heaps from `at` in the block. `farther` gives what other taps exclude for each.
-    /// `accept` is given each heap's least index left, and returns its true one.
+    /// `accept` is given each heap's least index left, and returns its true one if that may differ.
     #[inline(always)]
     pub fn sieve_group<S: Simd, const WORDS: usize>(
         &mut self,
         simd: S,
         at: usize,
         farther: impl Fn(usize) -> [u64; WORDS],
-        mut accept: impl FnMut(usize, Index) -> Index,
+        mut accept: impl FnMut(usize, usize) -> Option<Index>,
     ) {
         let mut sets = [[0u64; WORDS]; GROUP];
         let (trails, bytes): (&[u8], &mut [u8]) =
@@ -87,31 +89,35 @@ impl Near {
             simd.store(sums[1], &mut bytes[lane + S::BYTES..]);
         }
         let excludes = table::<WORDS>(&self.excludes);
-        let mut last = self.slots[GROUP - 1];
+        let mut slots = [0; 2 * GROUP];
+        for (slot, &before) in slots.iter_mut().zip(&self.slots[at..][..GROUP]) {
+            *slot = usize::from(before) % SLOTS;
+        }
         for (heap, set) in sets.into_iter().enumerate() {
             let mut set = union(set, farther(heap));
             for lag in 2..GROUP {
-                set = union(set, excludes[usize::from(self.slots[GROUP + heap - lag]) % SLOTS][lag]);
+                set = union(set, excludes[slots[GROUP + heap - lag]][lag]);
             }
-            let set = union(set, std::array::from_fn(|word| self.from_last[word][usize::from(last) % SLOTS]));
-            last = accept(heap, mex(set)).min(64 * WORDS as Index);
-            self.slots[GROUP + heap] = last;
+            let set = union(set, std::array::from_fn(|word| self.from_last[word][slots[GROUP + heap - 1]]));
+            let least = mex(set);
+            slots[GROUP + heap] = accept(heap, least).map_or(least, |index| usize::from(index).min(64 * WORDS));
+            self.slots[GROUP + at + heap] = slots[GROUP + heap] as u16;
         }
-        self.finish_group::<WORDS>(at);
+        self.finish_group::<WORDS>(at, std::array::from_fn(|heap| slots[GROUP + heap] as u16));
     }
 
     #[inline(always)]
-    fn finish_group<const WORDS: usize>(&mut self, at: usize) {
-        self.slots.copy_within(GROUP.., 0);
+    fn finish_group<const WORDS: usize>(&mut self, at: usize, slots: [u16; GROUP]) {
         let excludes = table::<WORDS>(&self.excludes);
         for (trail, &index) in self.trails.as_chunks_mut::<WORDS>().0.chunks_exact_mut(TRAIL).zip(&self.trail_indices) {
-            for (set, &slot) in trail[STEP + at..][..GROUP].iter_mut().zip(&self.slots) {
+            for (set, slot) in trail[STEP + at..][..GROUP].iter_mut().zip(slots) {
                 *set = excludes[usize::from(slot ^ index) % SLOTS][0];
             }
         }
     }
 
     pub fn finish_block(&mut self) {
+        self.slots.copy_within(BLOCK.., 0);
         for trail in self.trails.chunks_exact_mut(TRAIL * self.words) {
             trail.copy_within(BLOCK * self.words.., 0);
         }
@@ -130,10 +136,10 @@ fn union<const WORDS: usize>(a: [u64; WORDS], b: [u64; WORDS]) -> [u64; WORDS] {
 
 /// Without a branch, for which word it lies in is anyone's guess.
 #[inline(always)]
-fn mex<const WORDS: usize>(set: [u64; WORDS]) -> Index {
+fn mex<const WORDS: usize>(set: [u64; WORDS]) -> usize {
     let mex = set
         .iter()
         .rev()
         .fold(0, |beyond, &word| std::hint::select_unpredictable(word == u64::MAX, 64 + beyond, word.trailing_ones()));
-    mex as Index
+    mex as usize
 }

@@ -1,4 +1,4 @@
-//! Witnesses fitted to calm heaps prove a storm of high values three times slower than its own do, and the other way
+//! Witnesses fitted to calm heaps prove a storm of high values far slower than its own do, and the other way
 //! round. So a run keeps a few sets of witnesses, each with the mix of values that it was fitted to.
 
 use std::sync::Arc;
@@ -9,9 +9,9 @@ use crate::game::Nimber;
 use crate::sieve::mask::Mask;
 
 const BINS: usize = 64;
-/// Samples of one climate of Grundy's game lie up to 0.14 apart, and calm lies 0.4 from storm.
-const ALIKE: f32 = 0.15;
-const CHANGED: f32 = 0.22;
+/// In Grundy's game most calm samples lie within 0.11 of each other, stormy ones within 0.24, and calm 0.4 from storm.
+const ALIKE: f32 = 0.2;
+const CHANGED: f32 = 0.28;
 const MOST_KEPT: usize = 12;
 /// Choosing for a new climate may take one part in this many of a run's time.
 const BUDGET: u32 = 12;

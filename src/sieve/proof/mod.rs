@@ -2,11 +2,12 @@
 //!
 //! A row has a bit for each heap with some frequent value v. If G(a) = u ^ v, that row moved by a marks the heaps that
 //! reach u. A few hundred such witnesses, chosen once (`witnesses`), cover nearly all of a tile of heaps, and the
-//! stragglers are searched one by one (`prover`).
+//! stragglers try split after split (`volleys`).
 
 mod climate;
 mod prover;
 mod rows;
+mod volleys;
 mod witnesses;
 
 pub use self::climate::{Climate, Wardrobe};

@@ -9,7 +9,7 @@ use crate::sieve::kernel::{Aligned, Kernel, Simd, WIDEST, with_simd};
 use crate::sieve::mask::Mask;
 
 /// The heaps in the widest tile. The range is padded to a multiple of it with zeros, which need no witnesses.
-pub const TILE: usize = 8 * 8 * WIDEST;
+pub const TILE: usize = 16 * 8 * WIDEST;
 
 pub struct Rows {
     /// The heaps to prove.
@@ -17,11 +17,11 @@ pub struct Rows {
     /// How many values come before them: a multiple of 64.
     pub reach: usize,
     pub values: Vec<Nimber>,
-    /// The low byte of each value.
-    pub low: Vec<u8>,
+    pub largest: Nimber,
+    /// The low byte of each value, and the high byte.
+    pub bytes: [Vec<u8>; 2],
     /// Each value, or 255 if it is more.
     capped: Vec<u8>,
-    high: Vec<u8>,
     /// A bit for each heap, in a row for each frequent value.
     pub bits: Aligned,
     stride: usize,
@@ -29,8 +29,8 @@ pub struct Rows {
 
 impl Rows {
     pub fn new() -> Self {
-        let (values, low, capped, high) = Default::default();
-        Self { heaps: 0..0, reach: 0, values, low, capped, high, bits: Aligned::zeroed(0), stride: 0 }
+        let (values, bytes, capped) = Default::default();
+        Self { heaps: 0..0, reach: 0, values, largest: 0, bytes, capped, bits: Aligned::zeroed(0), stride: 0 }
     }
 
     /// Lays out `heaps`, with a row for each of `frequent`.
@@ -47,11 +47,11 @@ impl Rows {
         for_each_run(past, heaps.start - reach as u64..heaps.end, |_, run| self.values.extend_from_slice(run))?;
         let len = reach + ((heaps.end - heaps.start) as usize).next_multiple_of(TILE);
         self.values.resize(len, 0);
-        (self.heaps, self.reach, self.stride) = (heaps, reach, Aligned::stride(len / 8 + WIDEST));
+        (self.heaps, self.reach, self.largest, self.stride) = (heaps, reach, 0, Aligned::stride(len / 8 + WIDEST));
         if self.bits.len() < frequent.len() * self.stride {
             self.bits = Aligned::zeroed(frequent.len() * self.stride);
         }
-        [&mut self.low, &mut self.high, &mut self.capped].into_iter().for_each(|bytes| bytes.resize(len, 0));
+        self.bytes.iter_mut().chain([&mut self.capped]).for_each(|bytes| bytes.resize(len, 0));
         for start in (0..len).step_by(TILE) {
             with_simd!(kernel, |simd| self.fill(simd, start..len.min(start + TILE), frequent));
             pause();
@@ -61,7 +61,9 @@ impl Rows {
 
     #[inline(always)]
     fn fill<S: Simd>(&mut self, simd: S, part: Range<usize>, frequent: &[Nimber]) {
-        let (low, high) = (&mut self.low[part.clone()], &mut self.high[part.clone()]);
+        let [low, high] = self.bytes.each_mut().map(|bytes| &mut bytes[part.clone()]);
+        let largest = self.values[part.clone()].iter().fold(0, |largest, &value| largest.max(value));
+        self.largest = self.largest.max(largest);
         let bytes = low.iter_mut().zip(high.iter_mut()).zip(&mut self.capped[part.clone()]);
         for (((low, high), capped), &value) in bytes.zip(&self.values[part.clone()]) {
             (*low, *high, *capped) = (value as u8, (value >> 8) as u8, value.min(255) as u8);
@@ -69,6 +71,13 @@ impl Rows {
         for (row, &value) in self.bits.chunks_exact_mut(self.stride).zip(frequent) {
             let words = row[part.start / 8..part.end / 8].chunks_exact_mut(S::BYTES / 8);
             let [want_low, want_high] = [simd.splat(value as u8), simd.splat((value >> 8) as u8)];
+            // Most values are told apart by one byte.
+            if value < 255 {
+                for (word, capped) in words.zip(self.capped[part.clone()].chunks_exact(S::BYTES)) {
+                    word.copy_from_slice(&simd.equal(simd.load(capped), want_low).to_le_bytes()[..S::BYTES / 8]);
+                }
+                continue;
+            }
             for ((word, low), high) in words.zip(low.chunks_exact(S::BYTES)).zip(high.chunks_exact(S::BYTES)) {
                 let differ = simd.or(simd.xor(simd.load(low), want_low), simd.xor(simd.load(high), want_high));
                 word.copy_from_slice(&simd.equal(differ, simd.splat(0)).to_le_bytes()[..S::BYTES / 8]);

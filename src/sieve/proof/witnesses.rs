@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Rows, TILE};
+use super::rows::Rows;
+use super::volleys::RUN;
 use crate::Result;
 use crate::game::{Game, Nimber};
 use crate::sieve::history::{Archive, CHUNK};
@@ -20,27 +21,19 @@ const ROWS: usize = 48;
 /// For each rare value: the witnesses considered, those weighed for each place, and the places.
 const POOL: usize = 2560;
 const SHORTLIST: usize = 12;
-const MOST_WITNESSES: usize = 512;
+const MOST_WITNESSES: usize = 384;
 /// With this few heaps of the sample left open, a gain is mostly luck.
 const USED_UP: u64 = 16;
 /// Other heaps will still be open then, so this many more witnesses are fitted to the sample afresh.
 const SPARES: usize = 64;
-const LARGEST_SAMPLE: u64 = 1 << 17;
-/// Consecutive splits that a straggler tries at once.
-pub const RUN: usize = 64;
+const LEAST_SAMPLE: u64 = 1 << 12;
+const LARGEST_SAMPLE: u64 = 1 << 16;
 
 /// Every heap with the value of `row`, `lag` heaps back, gives a move to the value that this witness is listed under.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Witness {
     pub row: u8,
     pub lag: u32,
-}
-
-/// `RUN` splits: the i-th leaves the heap `lag - i` back, and a heap of value `partners[i]`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Run {
-    pub lag: u32,
-    pub partners: Vec<Nimber>,
 }
 
 /// Moves that are legal, and not equal splits, for every heap from the one they were chosen at.
@@ -54,15 +47,14 @@ pub struct Witnesses {
     pub frequent: Vec<Nimber>,
     /// By rare value, the best first.
     pub lists: Vec<Vec<Witness>>,
-    /// All splits within reach, in scattered order.
-    pub runs: Vec<Run>,
-    pub largest_partner: Nimber,
+    /// The values of the heaps from 0 to the reach.
+    pub first: Vec<Nimber>,
 }
 
 impl Witnesses {
     /// The proved heaps that a choice at `heaps` is fitted to.
     pub fn sample(heaps: u64) -> Range<u64> {
-        heaps - (heaps / 16).clamp(TILE as u64, LARGEST_SAMPLE).min(heaps / 2)..heaps
+        heaps - (heaps / 16).clamp(LEAST_SAMPLE, LARGEST_SAMPLE).min(heaps / 2)..heaps
     }
 
     /// Whether a choice at `heap` would have so much larger a sample, or reach, as to repay its cost.
@@ -98,8 +90,7 @@ impl Witnesses {
 
         let mut rows = Rows::new();
         rows.load(kernel, past, sample, reach, &frequent, &mut || ())?;
-        let largest_partner = first.iter().copied().max().unwrap_or(0);
-        let mut lags_by_partner = vec![Vec::new(); usize::from(largest_partner) + 1];
+        let mut lags_by_partner = vec![Vec::new(); usize::from(first.iter().copied().max().unwrap_or(0)) + 1];
         for lag in (8..=reach).rev().step_by(8) {
             for take in game.takes(2).filter(|&take| take < lag as u64) {
                 lags_by_partner[usize::from(first[lag - take as usize])].push(lag as u32);
@@ -118,7 +109,7 @@ impl Witnesses {
             with_simd!(kernel, |simd| cover(simd, &rows, mask, value, &pool))
         };
         let lists = (0..largest.saturating_add(1)).map(list).collect();
-        Ok(Self { chosen_at: heaps, mask, reach, lists, frequent, runs: scattered_runs(game, &first), largest_partner })
+        Ok(Self { chosen_at: heaps, mask, reach, frequent, lists, first })
     }
 }
 
@@ -132,47 +123,40 @@ fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witne
     if exempt.iter().map(|word| word.count_zeros() as usize).sum::<usize>() < exempt.len() {
         exempt = vec![0; exempt.len().div_ceil(8)];
     }
-    let (mut covered, mut open) = (Vec::new(), 0);
     let hits = |at: usize| rows.bits[rows.offset(pool[at].row, pool[at].lag)..].as_chunks::<8>().0;
-    let mut queue: BinaryHeap<_> = (0..pool.len()).map(|at| (u64::MAX, Reverse(at))).collect();
-    let (mut chosen, mut tried) = (Vec::new(), Vec::new());
-    let mut places = MOST_WITNESSES;
-    while chosen.len() < places {
-        if open <= USED_UP {
-            if !chosen.is_empty() {
-                places = places.min(chosen.len() + SPARES);
-            }
-            covered.clone_from(&exempt);
-            open = exempt.iter().map(|word| u64::from(word.count_zeros())).sum();
-        }
-        while (tried.len() < SHORTLIST || chosen.is_empty())
-            && let Some((_, Reverse(at))) = queue.pop()
-        {
-            let mut gain = 0;
-            for (covered, &hits) in covered.iter().zip(hits(at)) {
-                gain += u64::from((u64::from_le_bytes(hits) & !covered).count_ones());
-            }
-            tried.push((gain, Reverse(at)));
-        }
-        tried.sort_unstable();
-        let Some((gain, Reverse(best))) = tried.pop() else { break };
-        queue.extend(tried.drain(..).map(|(gain, at)| ((gain << 20) / open.max(1), at)));
-        covered.iter_mut().zip(hits(best)).for_each(|(covered, &hits)| *covered |= u64::from_le_bytes(hits));
-        open = if gain == 0 { 0 } else { open - gain };
+    let all_open: u64 = exempt.iter().map(|word| u64::from(word.count_zeros())).sum();
+    let (mut covered, mut open) = (exempt.clone(), all_open);
+    // The share of the open heaps that a witness covered, then its place in the pool: one word is quick to order.
+    let ranked = |gain: u64, open: u64, at: usize| ((gain << 20) / open.max(1)) << 32 | at as u64;
+    let mut tried = Vec::new();
+    for at in 0..pool.len() {
+        tried.push((gain(&covered, hits(at)), at));
+    }
+    let (mut queue, mut chosen, mut places) = (BinaryHeap::new(), Vec::new(), MOST_WITNESSES);
+    while chosen.len() < places
+        && let Some(best) = (0..tried.len()).max_by_key(|&at| tried[at].0)
+    {
+        let (won, best) = tried.swap_remove(best);
         chosen.push(pool[best]);
+        queue.extend(tried.drain(..).map(|(gain, at)| ranked(gain, open, at)));
+        covered.iter_mut().zip(hits(best)).for_each(|(covered, &hits)| *covered |= u64::from_le_bytes(hits));
+        open -= won;
+        if open <= USED_UP || won == 0 {
+            places = places.min(chosen.len() + SPARES);
+            (covered, open) = (exempt.clone(), all_open);
+        }
+        for at in std::iter::from_fn(|| queue.pop()).take(SHORTLIST).map(|rank| rank as u32 as usize) {
+            tried.push((gain(&covered, hits(at)), at));
+        }
     }
     chosen
 }
 
-/// Golden-ratio order, which keeps the runs tried so far spread over every phase of the waves.
-fn scattered_runs(game: &Game, first: &[Nimber]) -> Vec<Run> {
-    let run = |last: usize, take: u64| Run {
-        lag: (last + take as usize) as u32,
-        partners: first[last + 1 - RUN..=last].iter().rev().copied().collect(),
-    };
-    let mut turns: Vec<_> = (0..(first.len() - 1 - game.longest_take() as usize) / RUN).collect();
-    turns.sort_by_key(|&turn| (turn as u32).wrapping_mul(0x9E37_79B9));
-    let mut order: Vec<_> = turns.into_iter().zip((RUN..).step_by(RUN)).collect();
-    order.sort_unstable();
-    order.into_iter().flat_map(|(_, last)| game.takes(2).map(move |take| run(last, take))).collect()
+#[inline(always)]
+fn gain(covered: &[u64], hits: &[[u8; 8]]) -> u64 {
+    let mut gain = 0;
+    for (covered, &hits) in covered.iter().zip(hits) {
+        gain += u64::from((u64::from_le_bytes(hits) & !covered).count_ones());
+    }
+    gain
 }

@@ -8,11 +8,11 @@ use crate::game::Nimber;
 
 /// Values compressed between two pauses.
 const SLICE: usize = 1 << 14;
-/// Measured on Grundy's game: a better ratio than level 1 at nearly its speed.
+/// Measured on Grundy's game: a table that stays in the first-level cache saves a quarter of the time for 1% of the size.
 const PARAMETERS: [CParameter; 5] = [
     CParameter::Strategy(Strategy::ZSTD_fast),
-    CParameter::MinMatch(5),
-    CParameter::HashLog(13),
+    CParameter::MinMatch(6),
+    CParameter::HashLog(11),
     CParameter::WindowLog(19),
     CParameter::ChecksumFlag(true),
 ];
