@@ -1,6 +1,6 @@
-//! Vectors as plain arrays, which the compiler maps to whatever the target always has.
+//! Vectors of 16 bytes, in whatever the target always has: SSE2, NEON or plain arrays.
 
-use std::array::from_fn;
+use wide::{u8x16, u16x8};
 
 use super::Simd;
 
@@ -8,7 +8,7 @@ use super::Simd;
 pub struct Portable;
 
 impl Simd for Portable {
-    type Vector = [u8; 16];
+    type Vector = u8x16;
     const BYTES: usize = 16;
     const ACCUMULATORS: usize = 8;
 
@@ -18,69 +18,66 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn splat(self, byte: u8) -> [u8; 16] {
-        [byte; 16]
+    fn splat(self, byte: u8) -> u8x16 {
+        u8x16::splat(byte)
     }
 
     #[inline(always)]
-    fn load(self, bytes: &[u8]) -> [u8; 16] {
+    fn load(self, bytes: &[u8]) -> u8x16 {
         bytemuck::pod_read_unaligned(&bytes[..16])
     }
 
     #[inline(always)]
-    fn store(self, vector: [u8; 16], bytes: &mut [u8]) {
-        bytes[..16].copy_from_slice(&vector);
+    fn store(self, vector: u8x16, bytes: &mut [u8]) {
+        bytes[..16].copy_from_slice(bytemuck::bytes_of(&vector));
     }
 
     #[inline(always)]
-    fn or(self, a: [u8; 16], b: [u8; 16]) -> [u8; 16] {
-        from_fn(|i| a[i] | b[i])
+    fn or(self, a: u8x16, b: u8x16) -> u8x16 {
+        a | b
     }
 
     #[inline(always)]
-    fn xor(self, a: [u8; 16], b: [u8; 16]) -> [u8; 16] {
-        from_fn(|i| a[i] ^ b[i])
+    fn xor(self, a: u8x16, b: u8x16) -> u8x16 {
+        a ^ b
     }
 
     #[inline(always)]
-    fn min(self, a: [u8; 16], b: [u8; 16]) -> [u8; 16] {
-        from_fn(|i| a[i].min(b[i]))
+    fn min(self, a: u8x16, b: u8x16) -> u8x16 {
+        a.min(b)
     }
 
     #[inline(always)]
-    fn equal(self, a: [u8; 16], b: [u8; 16]) -> u64 {
-        gather_bits(from_fn(|i| u8::from(a[i] == b[i])))
+    fn equal(self, a: u8x16, b: u8x16) -> u64 {
+        a.simd_eq(b).to_bitmask().into()
     }
 
     #[inline(always)]
-    fn at_least(self, a: [u8; 16], b: [u8; 16]) -> u64 {
-        gather_bits(from_fn(|i| u8::from(a[i] >= b[i])))
+    fn at_least(self, a: u8x16, b: u8x16) -> u64 {
+        self.equal(a.min(b), b)
     }
 
     #[inline(always)]
-    fn flip(self, mut vector: [u8; 16], by: u8) -> [u8; 16] {
-        for (shift, low) in [(1, 0x55), (2, 0x33), (4, 0x0F)] {
+    fn flip(self, vector: u8x16, by: u8) -> u8x16 {
+        let mut pairs: u16x8 = bytemuck::cast(vector);
+        for (shift, low) in [(1u8, 0x5555), (2, 0x3333), (4, 0x0F0F)] {
             if by & shift != 0 {
-                vector = from_fn(|i| (vector[i] >> shift & low) | (vector[i] & low) << shift);
+                pairs = (pairs >> shift & u16x8::splat(low)) | (pairs & u16x8::splat(low)) << shift;
             }
         }
-        vector
+        bytemuck::cast(pairs)
     }
 
     #[inline(always)]
-    fn one_hot(self, indices: [u8; 16], plane: u8) -> [u8; 16] {
-        from_fn(|i| u8::from(indices[i] / 8 == plane) << (indices[i] % 8))
+    fn one_hot(self, indices: u8x16, plane: u8) -> u8x16 {
+        let is = |bits: u8, wanted: u8| (indices & self.splat(bits)).simd_eq(self.splat(wanted));
+        // Each bit of the index says in which half of the byte's places its 1 lies.
+        let half = |bit: u8, lower: u8| is(bit, bit) ^ self.splat(lower);
+        is(!7, 8 * plane) & half(1, 0x55) & half(2, 0x33) & half(4, 0x0F)
     }
 
     #[inline(always)]
-    fn interleave(self, a: [u8; 16], b: [u8; 16]) -> [[u8; 16]; 2] {
-        from_fn(|half| from_fn(|i| if i % 2 == 0 { a } else { b }[8 * half + i / 2]))
+    fn interleave(self, a: u8x16, b: u8x16) -> [u8x16; 2] {
+        [u8x16::unpack_low(a, b), u8x16::unpack_high(a, b)]
     }
-}
-
-/// Packs bytes that are 0 or 1. The product adds each into its own place in the top byte.
-#[inline(always)]
-fn gather_bits(flags: [u8; 16]) -> u64 {
-    let [low, high] = bytemuck::cast::<_, [u64; 2]>(flags).map(|eight| eight.wrapping_mul(0x0102_0408_1020_4080) >> 56);
-    low | high << 8
 }
