@@ -9,16 +9,21 @@ build_with_mpi
 ogsolve=${OGSOLVE:-.deps/ogsolve/bin/ogsolve}
 [[ -x $ogsolve ]] || cargo install ogsolve --version 0.0.7 --root .deps/ogsolve
 
-# peer GAME LOG2_HEAPS METHOD
-peer() { python3 scripts/measure.py 1 "$work/none" "$ogsolve" "$1" -m "$3" -n $(((1 << $2) - 1)); }
+# peer NAME GAME LOG2_HEAPS METHOD
+peer() { clock "$1" "$ogsolve" "$2" -m "$4" -n $(((1 << $3) - 1)); }
 
 # compare GAME OUR_LOG2_HEAPS THEIR_LOG2_HEAPS TARGET: ogsolve uses the method that is fastest on a shorter run.
 compare() {
-    local method theirs ours
-    method=$(for method in rc rcs rc2 rc2s; do echo "$(peer "$1" $(($3 - 4)) $method) $method"; done | sort -n | awk 'NR == 1 { print $3 }')
-    theirs=$(peer "$1" "$3" "$method")
-    ours=$(measure ours 1 "$nimsieve" sieve "$1" --heaps "2^$2" --threads 1)
-    ratio "$1: ogsolve $method to 2^$3 / ours to 2^$2, a heap" "$4" "$theirs" "$ours" $((1 << ($2 - $3)))
+    local method
+    method=$(for method in rc rcs rc2 rc2s; do
+        peer "$method-$1" "$1" $(($3 - 4)) $method
+        echo "$(best "$method-$1") $method"
+    done | sort -n | awk 'NR == 1 { print $2 }')
+    for _ in $(seq "${REPEATS:-1}"); do
+        peer "theirs-$1" "$1" "$3" "$method"
+        measure "ours-$1" "$nimsieve" sieve "$1" --heaps "2^$2" --threads 1
+    done
+    ratio "$1: ogsolve $method to 2^$3 / ours to 2^$2, a heap" "$4" "theirs-$1" "ours-$1" $((1 << ($2 - $3)))
 }
 
 compare 0.6 25 20 15
@@ -28,7 +33,9 @@ done
 compare 0.04 18 18 1
 
 census=("$nimsieve" census '0.???' --heaps 2^16 --threads 1)
-one=$(measure one 1 mpirun -np 1 "${census[@]}")
-two=$(measure two 1 mpirun -np 2 "${census[@]}")
+for _ in $(seq "${REPEATS:-1}"); do
+    measure one mpirun -np 1 "${census[@]}"
+    measure two mpirun -np 2 "${census[@]}"
+done
 cmp "$work/one/manifest.json" "$work/two/manifest.json"
-ratio "census to 2^16: one rank / two ranks" 1.8 "$one" "$two"
+ratio "census to 2^16: one rank / two ranks" 1.8 one two

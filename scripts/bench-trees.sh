@@ -7,29 +7,29 @@ cd "$(dirname "$0")/.."
 source scripts/lib/mpi.sh
 source scripts/lib/measure.sh
 build_with_mpi
-plain_n=${PLAIN_N:-2000} repeats=${REPEATS:-3}
+plain_n=${PLAIN_N:-2000}
 sweep=("$nimsieve" trees --max-n)
 
 # compare LABEL TARGET SLOW FAST: the ratio of two measurements, once their tables are seen to be the same.
 compare() {
     diff -r "$work/$3/tables" "$work/$4/tables" >&2
-    ratio "$1" "$2" "${took[$3]}" "${took[$4]}"
+    ratio "$@"
 }
 
-declare -A took
+for _ in $(seq "${REPEATS:-3}"); do
+    ((plain_n == 0)) || measure fast "${sweep[@]}" "$plain_n" --threads 1
+    measure one "${sweep[@]}" 4000 --threads 1
+    measure threads "${sweep[@]}" 4000 --threads 2
+    measure ranks mpirun -np 2 "${sweep[@]}" 4000 --threads 1
+done
 if ((plain_n > 0)); then
-    took[fast]=$(measure fast "$repeats" "${sweep[@]}" "$plain_n" --threads 1)
-    took[plain]=$(measure plain 1 "${sweep[@]}" "$plain_n" --threads 1 --engine naive)
+    measure plain "${sweep[@]}" "$plain_n" --threads 1 --engine naive
     compare "n = $plain_n: plain recurrence / sweep" "80 at n = 2000" plain fast
 fi
-
-took[one]=$(measure one "$repeats" "${sweep[@]}" 4000 --threads 1)
-took[threads]=$(measure threads "$repeats" "${sweep[@]}" 4000 --threads 2)
 compare "n = 4000: one thread / two threads" 1.6 one threads
-took[ranks]=$(measure ranks "$repeats" mpirun -np 2 "${sweep[@]}" 4000 --threads 1)
 compare "n = 4000: one rank / two ranks" 1.6 one ranks
 
-large=$(measure large 1 "${sweep[@]}" 10000 --threads 2)
-echo "n = 10000 on two threads: ${large% *} s, $((${large#* } / 1024)) MiB (target under 1024)"
-measure small 1 "${sweep[@]}" 2000 >/dev/null
+measure large "${sweep[@]}" 10000 --threads 2
+echo "n = 10000 on two threads: $(best large) s, $(peak large) MiB (target under 1024)"
+measure small "${sweep[@]}" 2000
 echo "tables to n = 2000: $(cat "$work"/small/tables/* | wc -c) bytes (target under 1000000)"
