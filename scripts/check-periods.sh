@@ -9,8 +9,9 @@ nimsieve=${NIMSIEVE:-target/release/nimsieve}
 
 awk -F, '/^[04]/ && $2 > 1e6 && $2 + $3 < 5e8 { print $1, $2, $3 }' tests/data/octal-periods.csv |
     while read -r game preperiod period; do
-        took=$(measure run 1 "$nimsieve" sieve "$game" --heaps 2^31 --until-periodic)
-        verdict=$("$nimsieve" period "$work/run" | sed -n 2p)
-        echo "$game: $verdict (${took% *} s)"
+        measure "$game" "$nimsieve" sieve "$game" --heaps 2^31 --until-periodic
+        verdict=$("$nimsieve" period "$work/$game" | sed -n 2p)
+        echo "$game: $verdict ($(best "$game") s)"
+        rm -r "${work:?}/$game"
         [[ $verdict == "proved: period $period from heap $preperiod on, for ever" ]]
     done

@@ -45,6 +45,9 @@ fn add_table(text: &str, games: &mut Vec<Game>) -> Result<(), String> {
             }
             _ => &fields[..],
         };
+        if wanted == [""] && fields.iter().any(|field| !field.is_empty()) {
+            return Err(format!("line {}: its game is missing. Fill it in, or put # before the line", line + 1));
+        }
         wanted
             .iter()
             .try_for_each(|field| add_field(field, games))
@@ -102,6 +105,7 @@ mod tests {
     fn a_fault_is_told_with_its_line() {
         assert!(table("0.77\n4\n").unwrap_err().starts_with("line 2: `4` is not a game: it is ambiguous"));
         assert!(table("0,77\n").unwrap_err().starts_with("line 1"));
+        assert!(table("game,note\n,Kayles\n").unwrap_err().starts_with("line 2: its game is missing"));
         assert!(table("0.??????").unwrap_err().contains("too many games"));
     }
 

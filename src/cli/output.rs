@@ -16,6 +16,7 @@ pub struct Output {
 
 impl Output {
     pub fn open(path: Option<&Path>) -> Result<Self> {
+        path.map(refuse_run_files).transpose()?;
         let (writer, name, draft): (Box<dyn Write>, _, _) = match path.filter(|&path| path != "-") {
             None => (Box::new(std::io::stdout()), Path::new("standard output"), None),
             // A device, a pipe or a link cannot be replaced by renaming.
@@ -23,7 +24,6 @@ impl Output {
                 (Box::new(File::create(path).map_err(Error::io("write", path))?), path, None)
             }
             Some(path) => {
-                refuse_run_files(path)?;
                 let folder = path.parent().unwrap_or(Path::new("."));
                 let draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft));
                 let (file, draft) = draft.map_err(Error::io("write", path))?.into_parts();

@@ -31,8 +31,7 @@ pub fn run(args: Args) -> Result<()> {
 
 fn sieve(dataset: &Dataset, as_json: bool) -> Result<()> {
     let (state, tally) = (dataset.state(), dataset.tally());
-    let history: u64 = dataset.history_files().map(|entry| entry.size).sum();
-    let (data, complete) = (dataset.manifest.size() - history, tally.heaps >= state.goal);
+    let ((data, history), complete) = (dataset.sizes(), tally.heaps >= state.goal);
     if as_json {
         return output::print(json!({
             "kind": "sieve",

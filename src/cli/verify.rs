@@ -15,7 +15,7 @@ use crate::store::kind_of;
 pub struct Args {
     /// The run directory
     dir: PathBuf,
-    /// Also derive each value from the values before it, by another method, and name the first that is wrong
+    /// Also derive each value from the values before it, without the planes, and name the first that is wrong
     #[arg(long)]
     recompute: bool,
     /// From A up to but not including B; either may be left out [default: everything]

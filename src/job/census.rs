@@ -24,13 +24,21 @@ pub fn run(games: &[Game], heaps: u64, out: &Path, cluster: &Cluster, control: &
 
     let (began, mut done, mut committed) = (Instant::now(), 0, 0);
     let mut progress = cluster.leads().then(|| Progress::new("games", 0, waiting.len() as u64));
-    let work = |task: usize, cancelled: &_| examine(&waiting[task].1, Engine::Auto, heaps, cancelled);
+    // A game that fails, by outgrowing a nimber, must not hold up the others.
+    let mut failure = None;
+    let work = |task: usize, cancelled: &_| {
+        Ok(examine(&waiting[task].1, Engine::Auto, heaps, cancelled).map_err(|error| error.to_string()))
+    };
     let busy = cluster.deal(waiting.len(), Order::Any, work, |dealt| {
         let (dir, manifest) = opened.as_mut().expect("rank 0 collects");
-        if let Dealt::Done(task, Some(finding)) = dealt {
-            manifest.state.rows[waiting[task].0].finding = Some(finding);
-            done += 1;
-            progress.iter_mut().for_each(|progress| progress.update(done));
+        match dealt {
+            Dealt::Done(task, Ok(Some(finding))) => {
+                manifest.state.rows[waiting[task].0].finding = Some(finding);
+                done += 1;
+                progress.iter_mut().for_each(|progress| progress.update(done));
+            }
+            Dealt::Done(_, Err(cause)) => failure = Some(Error::Failed(cause)),
+            Dealt::Done(_, Ok(None)) | Dealt::Waiting => {}
         }
         if done > committed && control.commit_is_due() {
             dir.commit(manifest)?;
@@ -38,21 +46,18 @@ pub fn run(games: &[Game], heaps: u64, out: &Path, cluster: &Cluster, control: &
             committed = done;
         }
         Ok(if control.must_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    });
-    // A game that fails must not cost the rows of the others.
-    if let Some((dir, manifest)) = opened.as_mut().filter(|_| !waiting.is_empty()) {
-        dir.commit(manifest)?;
-    }
-    let busy = busy?;
+    })?;
 
-    if let Some(((_, manifest), summary)) = opened.zip(progress.map(|progress| progress.summary(done))) {
+    if let Some(((mut dir, manifest), summary)) = opened.zip(progress.map(|progress| progress.summary(done))) {
         if !waiting.is_empty() {
+            dir.commit(&manifest)?;
             note!("examined {summary}");
             report_busy(cluster, &busy, began.elapsed());
         }
         note!("{} holds {}", out.display(), manifest.state.summary());
     }
-    Ok(if done == waiting.len() as u64 { Ending::Done } else { Ending::Resumable })
+    let ending = if done == waiting.len() as u64 { Ending::Done } else { Ending::Resumable };
+    failure.filter(|_| !control.must_stop()).map_or(Ok(ending), Err)
 }
 
 /// Returns the games that are short of `heaps`, each with its row.

@@ -28,6 +28,11 @@ impl Mask {
         ((value & self.bits).count_ones() + flip) & 1 == 1
     }
 
+    /// Whether the value is rare at even heaps or at odd ones.
+    pub fn is_ever_rare(self, value: Nimber) -> bool {
+        !self.is_common(0, value) || !self.is_common(1, value)
+    }
+
     /// Selects the common values of a heap for `MexSet::mex_among`.
     #[inline]
     pub fn common_words(self, heap: u64) -> impl Fn(Nimber) -> u64 {

@@ -82,7 +82,8 @@ impl Sequence {
     }
 
     /// Proves at least one more heap, and none from `goal`. It returns within a second or two, or soon after `stop`,
-    /// which is told the heaps proved so far, says so. `archive` must hold what the history has dropped.
+    /// which is told the heaps proved so far, says so. `archive` must hold what the history has dropped: a heap in
+    /// doubt may read all of it, and take that much longer.
     pub fn advance(
         &mut self,
         goal: u64,
@@ -127,7 +128,8 @@ impl Sequence {
         let plane_costs = PlaneCosts::new(mask, short);
         let layout = plane_costs.best(&self.history.values(start - (start / 2).min(CHUNK)..start)?);
         // One rare heap makes another likely, but a stretch must repay filling the planes with its halo.
-        let heaps = start..end.min(start + since_rare(1).max(Head::halo(short) / 2).max(BLOCK as u64));
+        let len = since_rare(1).max(Head::halo(short) / 2).max(BLOCK as u64);
+        let heaps = start..end.min(start + len.min(start));
         Ok(layout.map(|layout| Plan { heaps, layout, taps, plane_costs }))
     }
 

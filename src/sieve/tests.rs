@@ -56,7 +56,7 @@ fn every_kernel_finds_the_rare_heaps_that_the_classic_engine_does() {
     }
 }
 
-/// Officers has frequent values past a byte, and so needs wide sets and confirmed stragglers.
+/// Officers has frequent values past a byte, and so needs wide sets and volleys of two bytes.
 #[test]
 fn every_kernel_agrees_with_the_classic_engine_on_open_octal_games() {
     ["0.6", "0.014", "0.161", "0.106", "0.127", "0.355", "0.750", "0.11377"].par_iter().for_each(|code| {

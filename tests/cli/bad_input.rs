@@ -95,6 +95,28 @@ fn damage_to_a_shard_or_the_manifest_is_named() {
 }
 
 #[test]
+fn fingerprints_are_rebuilt_from_beyond_the_history() {
+    let here = Scratch::new();
+    for keep in ["shards", "restart-points"] {
+        let sieve = format!("sieve --heaps 2^22 --history 2^20 --keep {keep} --out {keep}");
+        here.text(&sieve);
+        let files = here.files(keep);
+        flip_a_bit(&here.first(&format!("{keep}/fingerprints")));
+        here.text(&sieve);
+        assert_eq!(here.files(keep), files);
+    }
+}
+
+#[test]
+fn output_never_goes_over_a_committed_file_even_through_a_link() {
+    let here = Scratch::new();
+    here.text("sieve --heaps 100 --out run");
+    std::os::unix::fs::symlink(here.first("run/shards"), here.path("link")).unwrap();
+    here.fails(2, "export run --format csv -o link", "part of a run");
+    here.text("verify run");
+}
+
+#[test]
 fn a_manifest_that_contradicts_itself_is_refused() {
     let here = Scratch::new();
     here.text("sieve --heaps 2000 --out sound");
@@ -165,6 +187,15 @@ fn job_files_read_the_same_however_they_were_saved() {
     ] {
         fs::write(here.path("job.toml"), text).unwrap();
         here.fails(2, "run job.toml", cause);
+    }
+}
+
+#[test]
+fn a_spreadsheet_error_is_not_taken_for_a_comment() {
+    let here = Scratch::new();
+    fs::write(here.path("table.csv"), "0.77,0.07\n#REF!,0.07\n").unwrap();
+    for words in ["census table.csv --heaps 9 --out run", "move --graph table.csv --colors 2"] {
+        here.fails(2, words, "line 2 has the spreadsheet error #REF!");
     }
 }
 

@@ -61,14 +61,9 @@ fn resume(job: &SieveJob) -> Result<Option<(Writer, Sequence)>> {
     check_same_run(job, &state)?;
 
     let mut rebuilt = false;
-    let history = writer.resume(|error| {
+    let history = writer.resume(|path, cause| {
         rebuilt = true;
-        let cause = if let Error::Damaged { path, cause } = error {
-            format!("{}: {cause}", path.display())
-        } else {
-            error.to_string()
-        };
-        note!("warning: rebuilding a file from the values, which loses nothing ({cause})");
+        note!("warning: rebuilding {}, which loses nothing but time ({cause})", path.display());
     })?;
     if rebuilt {
         writer.commit(&history, &state.tally, state.goal)?;
@@ -175,13 +170,13 @@ fn judge(game: &Game, tally: &Tally, history: &History, writer: &Writer) -> Resu
 fn summarise(dataset: &Dataset) {
     let tally = dataset.tally();
     let rare = tally.mask.map_or("no sparse space".into(), |_| format!("{} rare heaps", tally.rare.len()));
-    let history: u64 = dataset.history_files().map(|entry| entry.size).sum();
+    let (data, history) = dataset.sizes();
     note!(
         "{} holds {} heaps: largest value {}, {rare}, {} on disk and {} of history",
         dataset.dir().display(),
         HumanCount(tally.heaps),
         tally.largest(),
-        ByteSize(dataset.manifest.size() - history),
+        ByteSize(data),
         ByteSize(history)
     );
 }

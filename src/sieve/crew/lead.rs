@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-
 use std::time::{Duration, Instant};
 
 use super::balance::Roles;
@@ -34,13 +33,14 @@ impl Crew<'_> {
     /// or the plan is outgrown, and just before a heap in doubt; then it returns `true`.
     pub(in crate::sieve) fn run(
         &mut self,
-
         plan: &Plan,
         (history, tally): (&mut History, &mut Tally),
         archive: &dyn Archive,
         stop: &mut dyn FnMut(u64) -> bool,
     ) -> Result<(Stretch, bool)> {
         let (kernel, start, mask) = (self.hands.kernel, plan.heaps.start, plan.layout.mask);
+        // Provers keep the smaller heaps of deep witnesses, so no roll-back may reach those.
+        assert!(plan.heaps.end <= 2 * start, "the smaller heap of every split must be proved already");
         self.share(history);
         let climate = self.dress(mask, history)?;
         let (short, long) = taps::split_at(&plan.taps, LONG_LAG);

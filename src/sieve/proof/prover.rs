@@ -39,7 +39,7 @@ impl Prover {
     }
 
     /// The first of `heaps` with a rare value below its candidate that no move within `history` reaches. `pause` is
-    /// called every few microseconds.
+    /// called between values.
     pub fn first_doubt(&mut self, history: &History, heaps: Range<u64>, pause: &mut dyn FnMut()) -> Option<u64> {
         let witnesses = Arc::clone(&self.witnesses);
         assert!(heaps.start >= witnesses.chosen_at, "a witness might be an equal split");
@@ -61,10 +61,7 @@ impl Prover {
             largest.push(values.iter().fold(0, |largest, &value| largest.max(value)));
         }
         let (mut offsets, mut stragglers) = (Vec::new(), Vec::new());
-        for value in 0..largest.iter().copied().max().unwrap_or(0) {
-            if mask.is_common(0, value) && mask.is_common(1, value) {
-                continue;
-            }
+        for value in (0..largest.iter().copied().max().unwrap_or(0)).filter(|&value| mask.is_ever_rare(value)) {
             let list = witnesses.lists.get(usize::from(value)).into_iter().flatten();
             offsets.clear();
             offsets.extend(list.map(|witness| self.rows.offset(witness.row, witness.lag) as u32));

@@ -97,8 +97,7 @@ impl Witnesses {
             }
         }
         let list = |value: Nimber| {
-            if mask.is_common(0, value) && mask.is_common(1, value) || usize::from(mask.index(value)) % shares != share
-            {
+            if !mask.is_ever_rare(value) || usize::from(mask.index(value)) % shares != share {
                 return Vec::new();
             }
             let pool = (0..).zip(&frequent).flat_map(|(row, source)| {

@@ -181,6 +181,12 @@ impl Dataset {
         self.manifest.folder(HISTORY.0)
     }
 
+    /// The bytes on disk apart from the history, and those of the history.
+    pub(crate) fn sizes(&self) -> (u64, u64) {
+        let history: u64 = self.history_files().map(|entry| entry.size).sum();
+        (self.manifest.size() - history, history)
+    }
+
     /// The fingerprint of the window at each multiple of `FINGERPRINT_STRIDE`.
     pub(crate) fn fingerprints(&self) -> Result<Vec<u64>> {
         self.read_fingerprints().map_err(rebuildable)

@@ -27,7 +27,7 @@ const RESTARTS: Folder = ("restarts", ".restart");
 const HISTORY: Folder = ("history", ".u16le");
 const FINGERPRINTS: Folder = ("fingerprints", ".u64le");
 
-/// The most heaps in a run. At ten million a second it would take nine months.
+/// The most heaps in a run. At ten million a second it would take eleven months.
 pub const MOST_HEAPS: u64 = 1 << 48;
 const SHARD: u64 = 1 << 24;
 

@@ -67,20 +67,19 @@ impl Writer {
 
     /// Checks the files, takes up the open volume, and maps the history. History and fingerprints that are damaged are
     /// made again from the volumes; `warn` is told why.
-    pub fn resume(&mut self, mut warn: impl FnMut(Error)) -> Result<History> {
+    pub fn resume(&mut self, mut warn: impl FnMut(&Path, &str)) -> Result<History> {
         let (path, state) = (self.dir.path(), self.stored.state().clone());
+        self.stored.renew_cache(CACHE_BYTES);
         let mut volumes = self.stored.volumes.iter().rev();
         volumes.by_ref().take(VOLUMES_HASHED).try_for_each(|volume| volume.read(path).map(drop))?;
         volumes.try_for_each(|volume| volume.open(path).map(drop))?;
-        self.fingerprints = self.stored.read_fingerprints().map_err(&mut warn).unwrap_or_default();
+        self.fingerprints = unless_damaged(self.stored.read_fingerprints(), &mut warn)?.unwrap_or_default();
 
         let mut history = History::new(state.history);
         for segment in History::segments(state.history, state.tally.heaps) {
             let entry = self.stored.history_files().find(|entry| entry.range == segment);
-            let chunks = match entry.map(|entry| Mapped::open(path, entry)).transpose().unwrap_or_else(|error| {
-                warn(error);
-                None
-            }) {
+            let mapped = entry.map_or(Ok(None), |entry| unless_damaged(Mapped::open(path, entry), &mut warn))?;
+            let chunks = match mapped {
                 Some(mapped) => {
                     self.history_files.extend(entry.cloned());
                     Chunk::cut(mapped)
@@ -135,7 +134,9 @@ impl Writer {
                 state.game, part.start
             )))
         };
-        let Some(recipe) = &stretch.recipe else { return refuse("the planes cannot sieve it") };
+        let Some(recipe) = &stretch.recipe else {
+            return refuse("the planes, which need --engine auto, do not sieve it");
+        };
         let corrected =
             self.points.iter().map(|point| point.corrections.len()).sum::<usize>() + stretch.corrections.len();
         if corrected as u64 > state.volume() / HEAPS_A_CORRECTION {
@@ -202,6 +203,16 @@ impl Writer {
         }
         (self.stored.manifest.state, self.stored.manifest.files, self.history_files) = (state, files, history_files);
         self.dir.commit(&self.stored.manifest)
+    }
+}
+
+fn unless_damaged<T>(read: Result<T>, warn: &mut impl FnMut(&Path, &str)) -> Result<Option<T>> {
+    match read {
+        Err(Error::Damaged { path, cause }) => {
+            warn(&path, &cause);
+            Ok(None)
+        }
+        read => read.map(Some),
     }
 }
 
