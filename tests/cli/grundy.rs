@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{NIMSIEVE, Scratch, expect, published, reference_digest};
+use crate::scratch::{NIMSIEVE, Scratch, expect, published, reference_digest, repository};
 
 /// Checks a `status --json` from 2^26 heaps on.
 fn assert_published(status: &Value) {
@@ -17,6 +17,27 @@ fn assert_published(status: &Value) {
     assert_eq!((&rare[1273], json!(rare[1274..])), (&json!([82_860, 108]), published["late_rare"].clone()));
     assert!(rare.iter().filter(|rare| rare[1] == 0).map(|rare| &rare[0]).eq(published["zeros"].as_array().unwrap()));
     assert_eq!(status["histogram"][0], 42);
+}
+
+#[test]
+fn the_committed_run_to_2_to_the_35_matches_flammenkamp() {
+    let result = |name: &str| -> Value {
+        serde_json::from_slice(&std::fs::read(repository("results/grundy-2p35").join(name)).unwrap()).unwrap()
+    };
+    let (status, published) = (result("status.json"), published());
+    assert_eq!(status["heaps"], 1u64 << 35);
+    assert_published(&status);
+    assert_eq!(status["records"].as_array().unwrap().last(), Some(&json!([21_544_358_589u64, 297])));
+    assert_eq!(json!(status["tail"].as_array().unwrap()[10..]), published["tail_at_2p35"]);
+
+    // His table has the common values.
+    let numbers = |value: &Value| serde_json::from_value::<Vec<(u64, u64)>>(value.clone()).unwrap();
+    let mut counts = vec![0; 298];
+    numbers(&published["counts_to_2p35"]).into_iter().for_each(|(value, count)| counts[value as usize] = count);
+    numbers(&status["rare"]).into_iter().for_each(|(_, value)| counts[value as usize] += 1);
+    assert_eq!(status["histogram"], json!(counts));
+    assert_eq!(counts.iter().sum::<u64>(), 1 << 35);
+    assert_eq!(result("period.json")["verdict"], "excluded");
 }
 
 #[test]
