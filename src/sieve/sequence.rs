@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::crew::{Crew, Plan};
 use super::history::{Archive, CHUNK, History, NoArchive};
 use super::kernel::Kernel;
-use super::planes::{BLOCK, Head, PlaneCosts};
+use super::planes::{BLOCK, PlaneCosts};
 use super::scalar::{Classic, Direct, View};
 use super::taps::{self, LONG_LAG};
 use super::{Recipe, Tally};
@@ -116,19 +116,20 @@ impl Sequence {
     fn plan(&self, end: u64) -> Result<Option<Plan>> {
         let (start, rare) = (self.tally.heaps, &self.tally.rare);
         let since_rare = |back: usize| start - rare.len().checked_sub(back).map_or(0, |at| rare[at].0);
-        // Each rare heap costs a roll-back, which is worth some hundreds of heaps. Past the history's depth, going heap by
-        // heap would cost more still: it holds every value in memory.
-        let settled = start >= FIRST_SIEVED && since_rare(4) >= (start / 4).min(2048) || start >= self.history.depth();
+        // Each rare heap costs a roll-back, which fills the planes with their halo again, and is worth some hundreds of
+        // heaps at least. Past the history's depth, going heap by heap would cost more still: it holds every value.
+        let halo = rare[..rare.partition_point(|&(heap, _)| heap < LONG_LAG)].last().map_or(0, |&(heap, _)| heap);
+        let worth = (start / 4).min(2048).max(halo / 4);
+        let settled = start >= FIRST_SIEVED && since_rare(4) >= worth || start >= self.history.depth();
         let Some(mask) = self.tally.mask.filter(|_| self.engine == Engine::Auto && settled && self.cycle.is_none())
         else {
             return Ok(None);
         };
         let taps = taps::find(&self.game, mask, rare);
-        let short = taps::split_at(&taps, LONG_LAG).0;
-        let plane_costs = PlaneCosts::new(mask, short);
+        let plane_costs = PlaneCosts::new(mask, taps::split_at(&taps, LONG_LAG).0);
         let layout = plane_costs.best(&self.history.values(start - (start / 2).min(CHUNK)..start)?);
-        // One rare heap makes another likely, but a stretch must repay filling the planes with its halo.
-        let len = since_rare(1).max(Head::halo(short) / 2).max(BLOCK as u64);
+        // One rare heap makes another likely, but a stretch must repay its start.
+        let len = since_rare(1).max(halo.min(since_rare(4)) / 2).max(BLOCK as u64);
         let heaps = start..end.min(start + len.min(start));
         Ok(layout.map(|layout| Plan { heaps, layout, taps, plane_costs }))
     }
