@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// The planes and the witnesses need some values to start from.
 const FIRST_SIEVED: u64 = 512;
+/// With this many taps, the cold heaps of a long halo make it slow to fill the planes.
+const MANY_RARE: usize = 4096;
 /// About a second's work, after which a job gets to commit and report.
 const LONGEST_STRETCH: u64 = 1 << 24;
 const LONGEST_SCALAR_STRETCH: Duration = Duration::from_millis(50);
@@ -119,7 +121,7 @@ impl Sequence {
         // Each rare heap costs a roll-back, which fills the planes with their halo again, and is worth some hundreds of
         // heaps at least. Past the history's depth, going heap by heap would cost more still: it holds every value.
         let halo = rare[..rare.partition_point(|&(heap, _)| heap < LONG_LAG)].last().map_or(0, |&(heap, _)| heap);
-        let worth = (start / 4).min(2048).max(halo / 4);
+        let worth = (start / 4).min(2048).max(if rare.len() > MANY_RARE { halo / 4 } else { 0 });
         let settled = start >= FIRST_SIEVED && since_rare(4) >= worth || start >= self.history.depth();
         let Some(mask) = self.tally.mask.filter(|_| self.engine == Engine::Auto && settled && self.cycle.is_none())
         else {
