@@ -22,10 +22,11 @@ mod trees;
 mod verify;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::Parser;
 
-use crate::cluster::Launch;
+use crate::cluster::{Cluster, Launch};
 use crate::job::Ending;
 use crate::sieve::kernel::Kernel;
 use crate::{Error, Result};
@@ -88,10 +89,14 @@ pub fn main() -> ExitCode {
         signal_hook::low_level::exit(1);
     }));
     let cli = Cli::try_parse().unwrap_or_else(|error| {
-        let_rank_0_speak();
+        if let_rank_0_speak() {
+            // Every rank has the same arguments, so rank 0 has said it all.
+            std::process::exit(error.exit_code());
+        }
         error.exit()
     });
-    match cli.command.run() {
+    let is_job = matches!(cli.command, Command::Sieve(_) | Command::Trees(_) | Command::Census(_) | Command::Run(_));
+    match cli.command.run().map_err(|error| if is_job { end_all_ranks(error) } else { error }) {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Resumable) => RESUMABLE.into(),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -113,10 +118,21 @@ fn report(error: &Error) {
     crate::note!("error: {error}");
 }
 
-/// Before the ranks have met, each finds the same fault. Rank 0 reports it and the launcher ends the rest; a rank that
-/// outlives this wait had a fault of its own.
-fn let_rank_0_speak() {
-    if Launch::detect().is_some_and(|launch| launch.rank > 0) {
+/// A job that fails before its ranks have met lets them meet, so that MPI ends them all with one message: not every
+/// launcher would. The error comes back if there is no MPI to do it.
+fn end_all_ranks(error: Error) -> Error {
+    match Cluster::join(Some(1), Arc::default()) {
+        Ok(cluster) => cluster.run(|_| Err::<(), _>(error), report).expect_err("the job is an error"),
+        Err(_) => error,
+    }
+}
+
+/// Ranks that cannot meet tend to find the same fault. All but rank 0 wait, so that it reports before the launcher
+/// ends them. Says whether this one waited.
+fn let_rank_0_speak() -> bool {
+    let waits = Launch::detect().is_some_and(|launch| launch.rank > 0);
+    if waits {
         std::thread::sleep(std::time::Duration::from_secs(3));
     }
+    waits
 }

@@ -52,7 +52,7 @@ impl Progress {
     /// What this sitting has done, such as "1,024 heaps in 2s, 512 a second".
     pub fn summary(&self, done: u64) -> String {
         let (count, time) = (HumanCount(done.saturating_sub(self.from)), clock(self.began.elapsed().as_secs_f64()));
-        format!("{count} {} in {time}, {} a second", self.unit, HumanCount(self.rate(done) as u64))
+        format!("{count} {} in {time}, {} a second", self.unit, figure(self.rate(done)))
     }
 
     fn rate(&self, done: u64) -> f64 {
@@ -63,7 +63,7 @@ impl Progress {
         let rate = self.rate(done);
         let left = if rate > 0.0 { clock(self.goal.saturating_sub(done) as f64 / rate) } else { "time unknown".into() };
         let percent = 100.0 * done as f64 / self.goal.max(1) as f64;
-        let (done, rate) = (HumanCount(done), HumanCount(rate as u64));
+        let (done, rate) = (HumanCount(done), figure(rate));
         format!("{done} {} ({percent:.1}%), {rate} a second, {left} left", self.unit)
     }
 }
@@ -74,6 +74,10 @@ impl Drop for Progress {
             bar.finish_and_clear();
         }
     }
+}
+
+fn figure(rate: f64) -> String {
+    if rate < 10.0 { format!("{rate:.2}") } else { HumanCount(rate as u64).to_string() }
 }
 
 fn clock(seconds: f64) -> String {

@@ -95,6 +95,8 @@ mod with_mpi {
         for (status, words) in [
             (2, "sieve --heaps 9 --out run"),
             (2, "sieve --heaps lots --out run"),
+            (2, "run missing.toml"),
+            (2, "census 0.8 --heaps 9 --out table"),
             (1, "verify run"),
             (2, "export run --format csv --range ..2^30"),
         ] {
