@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, repository};
 
 #[test]
 fn a_census_that_is_stopped_and_extended_ends_as_an_unbroken_one() {
@@ -41,4 +41,28 @@ fn recomputing_finds_a_wrong_row() {
     here.text("verify run --recompute");
     here.forge("run", |manifest| manifest["state"]["rows"][1]["finding"]["verdict"]["proved"]["period"] = 24.into());
     here.fails(1, "verify run --recompute", "the row of 0.77 is wrong");
+}
+
+#[test]
+fn the_committed_census_is_whole_and_agrees_with_the_published_periods() {
+    let here = Scratch::new();
+    here.copy(&repository("results/census"), "run");
+    assert_eq!(fs::read(here.path("run/job.toml")).unwrap(), fs::read(repository("jobs/census.toml")).unwrap());
+    assert!(here.expect(0, "run run/job.toml --out run").1.contains("1024 games"));
+    let table = here.text("export run --format csv");
+    assert_eq!(table, fs::read_to_string(repository("results/census/census.csv")).unwrap());
+
+    let mut proved = 0;
+    for published in include_str!("../data/octal-periods.csv").lines().map(|line| Vec::from_iter(line.split(','))) {
+        let mut rows = table.lines().skip(1).map(|line| Vec::from_iter(line.split(',')));
+        let Some(row) = rows.find(|row| row[0] == published[0]) else { continue };
+        let number = |field: &str| field.parse::<u64>().unwrap();
+        if row[1] == "excluded" {
+            assert!(number(row[4]) < number(published[1]) + number(published[2]), "{row:?}");
+        } else {
+            assert_eq!(row[2..4], published[1..3], "{row:?}");
+            proved += 1;
+        }
+    }
+    assert!(proved > 60);
 }
