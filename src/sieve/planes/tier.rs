@@ -1,5 +1,7 @@
 //! A tier: the taps of a range of lags, compiled into a list of loads. Most of a run's time is spent in `sift`.
 
+use std::cmp::Reverse;
+
 use super::echo::Load;
 use crate::sieve::kernel::{Simd, or_runs};
 
@@ -15,11 +17,26 @@ struct Group {
     target: Option<u8>,
 }
 
+/// Loads that read the same window: one source plane's, or all of a tier that is not dense.
+struct Window {
+    groups: Vec<Group>,
+    offsets: Vec<u32>,
+}
+
+/// One load from one plane. The fields are in the order in which loads are made.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Step {
+    window: usize,
+    target: u8,
+    /// Bits that need no flip come last, which saves the pass its last flip.
+    flip: Reverse<u8>,
+    offset: u32,
+}
+
 pub struct Tier {
     /// The heaps sifted at a time. No lag is shorter.
     pub block: usize,
-    groups: Vec<Group>,
-    offsets: Vec<u32>,
+    windows: Vec<Window>,
 }
 
 impl Tier {
@@ -29,22 +46,16 @@ impl Tier {
         for (&load, source) in loads.iter().flat_map(|load| (0..planes).map(move |source| (load, source))) {
             let target = source ^ usize::from(load.index / 8);
             if target < planes {
-                let pass = (if loads.len() >= DENSE { source as u8 } else { 0 }, target as u8);
-                // Bits that need no flip come last, which saves the pass its last flip.
-                steps.push((pass, std::cmp::Reverse(load.index as u8 % 8), offset(load, source) as u32));
+                steps.push(Step {
+                    window: if loads.len() >= DENSE { source } else { 0 },
+                    target: target as u8,
+                    flip: Reverse(load.index as u8 % 8),
+                    offset: offset(load, source) as u32,
+                });
             }
         }
         steps.sort_unstable();
-        let mut groups = Vec::new();
-        for pass in steps.chunk_by(|a, b| a.0 == b.0) {
-            let mut alike = pass.chunk_by(|a, b| a.1 == b.1).peekable();
-            while let Some(group) = alike.next() {
-                let next = alike.peek().map(|next| next[0].1.0);
-                let target = next.is_none().then_some(pass[0].0.1);
-                groups.push(Group { loads: group.len() as u32, flip: group[0].1.0 ^ next.unwrap_or(0), target });
-            }
-        }
-        Self { block, groups, offsets: steps.into_iter().map(|(.., offset)| offset).collect() }
+        Self { block, windows: steps.chunk_by(|a, b| a.window == b.window).map(Window::new).collect() }
     }
 
     /// ORs this tier's exclusions for one block into `excluded`, whose planes lie `stride` apart.
@@ -61,24 +72,46 @@ impl Tier {
 
     #[inline(always)]
     fn sift_by<S: Simd, const N: usize>(&self, simd: S, sources: &[u8], excluded: &mut [u8], stride: usize) {
-        for at in (0..self.block).step_by(N * S::BYTES) {
-            let (sources, mut offsets) = (&sources[at..], &self.offsets[..]);
-            let mut sums = [simd.splat(0); N];
-            for group in &self.groups {
-                let (these, rest) = offsets.split_at(group.loads as usize);
-                offsets = rest;
-                or_runs(simd, &mut sums, sources, these);
-                if group.flip != 0 {
-                    for sum in &mut sums {
-                        *sum = simd.flip(*sum, group.flip);
-                    }
+        for window in &self.windows {
+            for at in (0..self.block).step_by(N * S::BYTES) {
+                window.sift::<S, N>(simd, &sources[at..], &mut excluded[at..], stride);
+            }
+        }
+    }
+}
+
+impl Window {
+    fn new(steps: &[Step]) -> Self {
+        let mut groups = Vec::new();
+        for pass in steps.chunk_by(|a, b| a.target == b.target) {
+            let mut alike = pass.chunk_by(|a, b| a.flip == b.flip).peekable();
+            while let Some(group) = alike.next() {
+                let next = alike.peek().map(|next| next[0].flip.0);
+                let target = next.is_none().then_some(pass[0].target);
+                groups.push(Group { loads: group.len() as u32, flip: group[0].flip.0 ^ next.unwrap_or(0), target });
+            }
+        }
+        Self { groups, offsets: steps.iter().map(|step| step.offset).collect() }
+    }
+
+    /// Sifts `N` vectors of heaps.
+    #[inline(always)]
+    fn sift<S: Simd, const N: usize>(&self, simd: S, sources: &[u8], excluded: &mut [u8], stride: usize) {
+        let (mut sums, mut offsets) = ([simd.splat(0); N], &self.offsets[..]);
+        for group in &self.groups {
+            let (these, rest) = offsets.split_at(group.loads as usize);
+            offsets = rest;
+            or_runs(simd, &mut sums, sources, these);
+            if group.flip != 0 {
+                for sum in &mut sums {
+                    *sum = simd.flip(*sum, group.flip);
                 }
-                if let Some(target) = group.target {
-                    let plane = &mut excluded[usize::from(target) * stride + at..][..N * S::BYTES];
-                    for (i, sum) in sums.iter_mut().enumerate() {
-                        simd.store(simd.or(*sum, simd.load(&plane[i * S::BYTES..])), &mut plane[i * S::BYTES..]);
-                        *sum = simd.splat(0);
-                    }
+            }
+            if let Some(target) = group.target {
+                let plane = &mut excluded[usize::from(target) * stride..][..N * S::BYTES];
+                for (i, sum) in sums.iter_mut().enumerate() {
+                    simd.store(simd.or(*sum, simd.load(&plane[i * S::BYTES..])), &mut plane[i * S::BYTES..]);
+                    *sum = simd.splat(0);
                 }
             }
         }

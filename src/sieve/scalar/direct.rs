@@ -60,7 +60,6 @@ impl Direct {
         while missing > FEW {
             for take in takes(2) {
                 let (smaller, larger) = view.splits(game, take, marked);
-
                 if let (Some(smaller), Some(larger)) = (smaller.first_chunk::<ROUND>(), larger.last_chunk::<ROUND>()) {
                     // With lengths that are constants, this compiles to vectors.
                     for at in 0..ROUND {
@@ -99,7 +98,8 @@ impl Direct {
         Ok(candidate)
     }
 
-    /// Marks the first `count` options. Most are in the set already, so it pays to look them up a vector at a time and insert only the rest.
+    /// Marks the first `count` options. Most are in the set already, so it pays to look them up a vector at a time and
+    /// insert only the rest.
     #[inline(always)]
     fn mark<S: Simd>(&mut self, simd: S, batch: &[Nimber; ROUND], count: usize) {
         let mut absent = [0u64; ROUND / 64];
