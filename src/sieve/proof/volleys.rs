@@ -83,9 +83,9 @@ impl Volley {
             for vector in 0..vectors {
                 let (run, start) = (vector * S::BYTES / RUN, heap + vector * S::BYTES % RUN);
                 let mut differ = simd.splat(0);
-                for byte in 0..WIDTH {
-                    let source = simd.load(&sources[byte][run][start..start + S::BYTES]);
-                    differ = simd.or(differ, simd.xor(source, wanted[byte][vector]));
+                for (sources, wanted) in sources.iter().zip(&wanted) {
+                    let source = simd.load(&sources[run][start..start + S::BYTES]);
+                    differ = simd.or(differ, simd.xor(source, wanted[vector]));
                 }
                 least = simd.min(least, differ);
             }
