@@ -96,6 +96,11 @@ pub fn report_busy(cluster: &Cluster, busy: &[Duration], elapsed: Duration) {
     }
     for (rank, (busy, &threads)) in busy.iter().zip(threads).enumerate() {
         let percent = 100.0 * busy.as_secs_f64() / (elapsed.as_secs_f64().max(1e-6) * threads as f64);
-        crate::note!("rank {rank}: {threads} thread{}, {percent:.0}% busy", if threads == 1 { "" } else { "s" });
+        crate::note!("rank {rank}: {}, {percent:.0}% busy", counted(threads, "thread"));
     }
+}
+
+/// "1 rank" or "2 ranks".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

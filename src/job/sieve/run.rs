@@ -10,6 +10,7 @@ use crate::analysis::period;
 use crate::cluster::{Cluster, Mailbox};
 use crate::game::Game;
 use crate::game::periodicity::Verdict;
+use crate::job::progress::counted;
 use crate::job::{Control, Ending, Progress, report_busy};
 use crate::sieve::crew::{self, Crew, MOST_WORKERS, Message, Post};
 use crate::sieve::history::History;
@@ -39,8 +40,8 @@ pub fn run(job: &SieveJob, cluster: &Cluster, control: &mut Control) -> Result<E
     let ranks = cluster.crew_ranks(if job.engine == Engine::Auto { MOST_WORKERS } else { 1 });
     let lead = |mailbox: &mut Mailbox<Message>| {
         let (writer, sequence) = resumed.as_mut().expect("rank 0 leads");
-        let threads: usize = cluster.threads_by_rank().iter().sum();
-        note!("workers: {} of {threads} threads on {} ranks, {} kernel", ranks.len(), cluster.size(), kernel.name());
+        let threads = counted(cluster.threads_by_rank().iter().sum(), "thread");
+        note!("workers: {} of {threads} on {}, {} kernel", ranks.len(), counted(cluster.size(), "rank"), kernel.name());
         let mut crew = Crew::new(kernel, &job.game, keep.packer(), mailbox);
         let ending = sieve(job, sequence, writer, &mut crew, cluster, control)?;
         let mut busy = vec![Duration::ZERO; cluster.size()];
