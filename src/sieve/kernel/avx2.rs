@@ -3,6 +3,9 @@
 
 use std::arch::x86_64::*;
 
+use bytemuck::cast;
+use wide::u8x16;
+
 use super::Simd;
 
 /// For each `by`, what the low nibble of a byte becomes and what the high nibble becomes, once for each lane.
@@ -70,9 +73,21 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn and(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm256_and_si256(a, b) }
+    }
+
+    #[inline(always)]
     fn xor(self, a: __m256i, b: __m256i) -> __m256i {
         // SAFETY: `self` proves that the CPU has the instructions.
         unsafe { _mm256_xor_si256(a, b) }
+    }
+
+    #[inline(always)]
+    fn shuffle(self, table: u8x16, places: u8x16) -> u8x16 {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        cast(unsafe { _mm_shuffle_epi8(cast(table), cast(places)) })
     }
 
     #[inline(always)]

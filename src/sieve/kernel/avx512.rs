@@ -3,6 +3,9 @@
 
 use std::arch::x86_64::*;
 
+use bytemuck::cast;
+use wide::u8x16;
+
 use super::Simd;
 
 /// For each `by`, the bit matrix that moves bit b to bit `b ^ by`.
@@ -104,9 +107,21 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn and(self, a: __m512i, b: __m512i) -> __m512i {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe { _mm512_and_si512(a, b) }
+    }
+
+    #[inline(always)]
     fn xor(self, a: __m512i, b: __m512i) -> __m512i {
         // SAFETY: `self` proves that the CPU has the instructions.
         unsafe { _mm512_xor_si512(a, b) }
+    }
+
+    #[inline(always)]
+    fn shuffle(self, table: u8x16, places: u8x16) -> u8x16 {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        cast(unsafe { _mm_shuffle_epi8(cast(table), cast(places)) })
     }
 
     #[inline(always)]

@@ -12,6 +12,8 @@ mod portable;
 
 use std::sync::OnceLock;
 
+use wide::u8x16;
+
 pub use self::aligned::Aligned;
 
 /// Bytes in the widest vector.
@@ -24,6 +26,8 @@ pub trait Simd: Copy {
     const BYTES: usize;
     /// How many vectors can stay in registers through a loop: 8 or 16.
     const ACCUMULATORS: usize;
+    /// Whether `shuffle` is one instruction.
+    const SHUFFLES: bool = true;
 
     /// Calls `work` with these instructions enabled.
     fn enter<R>(self, work: impl FnOnce() -> R) -> R;
@@ -32,6 +36,7 @@ pub trait Simd: Copy {
     fn load(self, bytes: &[u8]) -> Self::Vector;
     fn store(self, vector: Self::Vector, bytes: &mut [u8]);
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn min(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// A bit for each byte that is equal.
@@ -46,6 +51,8 @@ pub trait Simd: Copy {
     fn flip(self, vector: Self::Vector, by: u8) -> Self::Vector;
     /// `1 << (index % 8)` for each byte `index` with `index / 8 == plane`, and otherwise 0.
     fn one_hot(self, indices: Self::Vector, plane: u8) -> Self::Vector;
+    /// The byte of `table` at each place below 16, and 0 for each from 128 on.
+    fn shuffle(self, table: u8x16, places: u8x16) -> u8x16;
     /// For each b, the word that holds bit b of each of the first 64 bytes.
     fn bit_rows(self, bytes: &[u8]) -> [u64; 8];
 
@@ -170,6 +177,7 @@ mod tests {
         let (x, y) = (simd.load(a), simd.load(b));
         let each = |byte: &dyn Fn(usize) -> u8| (0..S::BYTES).map(byte).collect::<Vec<_>>();
         let bits = |test: &dyn Fn(usize) -> bool| (0..S::BYTES).map(|i| u64::from(test(i)) << i).sum::<u64>();
+        assert_eq!(bytes_of(simd.and(x, y)), each(&|i| a[i] & b[i]));
         assert_eq!(bytes_of(simd.xor(x, y)), each(&|i| a[i] ^ b[i]));
         assert_eq!(bytes_of(simd.min(x, y)), each(&|i| a[i].min(b[i])));
         assert_eq!(simd.equal(x, simd.splat(b[0])), bits(&|i| a[i] == b[0]));
@@ -179,6 +187,9 @@ mod tests {
         assert_eq!(bytes_of(simd.flag_equal_pairs(y, x, pair)), each(&flagged));
         assert_eq!(bytes_of(simd.flip(x, by)), each(&|i| (0..8).map(|bit| (a[i] >> bit & 1) << (bit ^ by)).sum()));
         assert_eq!(bytes_of(simd.one_hot(x, b[0] / 8)), each(&|i| u8::from(a[i] / 8 == b[0] / 8) << (a[i] % 8)));
+        let (table, places) = (std::array::from_fn(|i| a[i]), std::array::from_fn(|i| b[i] & 0x8F));
+        let shuffled = places.map(|place| table.get(usize::from(place)).copied().unwrap_or(0));
+        assert_eq!(simd.shuffle(u8x16::new(table), u8x16::new(places)).to_array(), shuffled);
         for (bit, row) in simd.bit_rows(&bytes[at..]).into_iter().enumerate() {
             assert_eq!(row, (0..64).map(|i| u64::from(bytes[at + i] >> bit & 1) << i).sum::<u64>());
         }

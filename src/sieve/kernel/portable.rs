@@ -11,6 +11,7 @@ impl Simd for Portable {
     type Vector = u8x16;
     const BYTES: usize = 16;
     const ACCUMULATORS: usize = 8;
+    const SHUFFLES: bool = cfg!(any(target_feature = "ssse3", target_arch = "aarch64"));
 
     #[inline(always)]
     fn enter<R>(self, work: impl FnOnce() -> R) -> R {
@@ -35,6 +36,11 @@ impl Simd for Portable {
     #[inline(always)]
     fn or(self, a: u8x16, b: u8x16) -> u8x16 {
         a | b
+    }
+
+    #[inline(always)]
+    fn and(self, a: u8x16, b: u8x16) -> u8x16 {
+        a & b
     }
 
     #[inline(always)]
@@ -85,6 +91,11 @@ impl Simd for Portable {
         // Each bit of the index says in which half of the byte's places its 1 lies.
         let half = |bit: u8, lower: u8| is(bit, bit) ^ self.splat(lower);
         is(!7, 8 * plane) & half(1, 0x55) & half(2, 0x33) & half(4, 0x0F)
+    }
+
+    #[inline(always)]
+    fn shuffle(self, table: u8x16, places: u8x16) -> u8x16 {
+        table.swizzle_relaxed(places)
     }
 
     #[inline(always)]

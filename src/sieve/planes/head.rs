@@ -6,9 +6,10 @@
 //! of a step goes to the `narrow` head instead.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::narrow::NarrowHead;
-use super::{STEP, SUSPECT, Step};
+use super::{STEP, SUSPECT, Step, full_bytes};
 use crate::sieve::kernel::Simd;
 use crate::sieve::mask::{Index, Mask};
 use crate::sieve::taps::{self, Tap};
@@ -26,14 +27,19 @@ pub struct Head {
     narrow: NarrowHead,
 }
 
-/// What sources before a step exclude in some planes, in both forms.
+/// What sources before a step exclude in some planes.
 pub struct Excluded<'a> {
-    pub first_plane: usize,
-    /// For each index, a bit for each heap.
-    pub rows: &'a [[u64; 8]],
-    /// The planes themselves, `stride` apart.
-    pub planes: &'a [u8],
+    pub planes: Range<usize>,
+    /// A set for each heap, with the planes `stride` apart.
+    pub sets: &'a [u8],
     pub stride: usize,
+}
+
+impl Excluded<'_> {
+    #[inline(always)]
+    fn plane(&self, plane: usize) -> &[u8] {
+        &self.sets[(plane - self.planes.start) * self.stride..][..STEP]
+    }
 }
 
 impl Head {
@@ -55,19 +61,21 @@ impl Head {
             2 => self.decide_planes::<S, 2>(simd, excluded, open, step),
             4 => self.decide_planes::<S, 4>(simd, excluded, open, step),
             8 => self.decide_planes::<S, 8>(simd, excluded, open, step),
-            _ => self.decide_wide_groups(excluded, open, step),
+            _ => self.decide_wide_groups(simd, excluded, open, step),
         }
     }
 
     #[inline(always)]
     fn decide_planes<S: Simd, const WIDTH: usize>(&self, simd: S, excluded: &Excluded, mut open: u64, step: &mut Step) {
-        for (plane, rows) in excluded.rows.iter().enumerate() {
-            let first = 8 * (excluded.first_plane + plane);
+        for plane in excluded.planes.clone() {
+            let (first, sets) = (8 * plane, excluded.plane(plane));
+            let wanting = open & !full_bytes(simd, sets);
             // Groups of two are as quick as the narrow head.
-            if WIDTH > 2 && self.narrow.pays_for(union(&rows.map(|heaps| open & !heaps))) {
-                open = self.narrow.decide(simd, &excluded.planes[plane * excluded.stride..], first, step);
+            if WIDTH > 2 && self.narrow.pays_for(wanting) {
+                open = self.narrow.decide(simd, sets, first, step);
                 continue;
             }
+            let rows = simd.bit_rows(sets);
             for (group, rows) in rows.as_chunks::<WIDTH>().0.iter().enumerate() {
                 open ^= self.decide_group(rows.map(|heaps| open & !heaps), first + group * WIDTH, step);
             }
@@ -103,13 +111,13 @@ impl Head {
     }
 
     /// The same for groups of several planes, which only games with many moves have.
-    #[inline(never)]
-    fn decide_wide_groups(&self, excluded: &Excluded, mut open: u64, step: &mut Step) {
+    #[inline(always)]
+    fn decide_wide_groups<S: Simd>(&self, simd: S, excluded: &Excluded, mut open: u64, step: &mut Step) {
         let free = &mut [0; WIDEST_GROUP][..self.width];
-        for (group, rows) in excluded.rows.as_flattened().chunks_exact(self.width).enumerate() {
-            let first = 8 * excluded.first_plane + group * self.width;
-            for (free, heaps) in free.iter_mut().zip(rows) {
-                *free = open & !heaps;
+        for first_plane in excluded.planes.clone().step_by(self.width / 8) {
+            let first = 8 * first_plane;
+            for (plane, free) in (first_plane..).zip(free.as_chunks_mut().0) {
+                *free = simd.bit_rows(excluded.plane(plane)).map(|heaps| open & !heaps);
             }
             loop {
                 let heap = union(free).trailing_zeros();

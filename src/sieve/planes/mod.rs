@@ -13,6 +13,7 @@ mod layout;
 mod long;
 mod narrow;
 mod pairs;
+mod relaxation;
 mod sources;
 mod stage;
 #[cfg(test)]
@@ -51,9 +52,15 @@ fn as_bytes(step: &Step) -> [u8; STEP] {
 /// A bit for each heap that is not decided yet.
 #[inline(always)]
 fn open_heaps<S: Simd>(simd: S, step: &Step) -> u64 {
-    let (indices, mut open) = (as_bytes(step), 0);
+    full_bytes(simd, &as_bytes(step))
+}
+
+/// A bit for each of a step's bytes that is 255.
+#[inline(always)]
+fn full_bytes<S: Simd>(simd: S, bytes: &[u8]) -> u64 {
+    let mut full = 0;
     for lane in (0..STEP).step_by(S::BYTES) {
-        open |= simd.equal(simd.load(&indices[lane..]), simd.splat(255)) << lane;
+        full |= simd.equal(simd.load(&bytes[lane..]), simd.splat(255)) << lane;
     }
-    open
+    full
 }

@@ -3,16 +3,19 @@
 //! It goes through every heap in order, with the free sets of eight heaps in a word. A heap's index is a count of
 //! zeros, and what it excludes is one look-up. If no tap has lag 1, two heaps go at once.
 
-use super::{OPEN, STEP, SUSPECT, Step, open_heaps};
+use super::relaxation::Relaxation;
+use super::{STEP, SUSPECT, Step, as_bytes, open_heaps};
 use crate::sieve::kernel::Simd;
 use crate::sieve::mask::Index;
 
 /// The heaps in a word.
 const WORD: usize = 8;
 /// What a heap takes when nothing in the plane is free. It excludes nothing.
-const NONE: usize = 8;
+pub const NONE: usize = 8;
 /// The narrow head is the faster when this many heaps want the plane, or half as many if it takes two at once.
 const WORTH_NARROW: u32 = 44;
+/// Going through a step heap by heap takes as long as this many shuffles.
+const WORTH_RELAXING: usize = 500;
 
 pub struct NarrowHead {
     /// For each index, from byte `STEP` on: the set that it excludes at each lag.
@@ -22,6 +25,8 @@ pub struct NarrowHead {
     in_this_word: [[u64; NONE + 1]; WORD],
     in_next_word: [[u64; NONE + 1]; WORD],
     heaps_at_once: u32,
+    /// If that is faster.
+    relaxation: Option<Relaxation>,
 }
 
 impl NarrowHead {
@@ -37,7 +42,9 @@ impl NarrowHead {
             std::array::from_fn(|heap| excludes.map(|sets| !word_at(&sets, STEP + first - heap)))
         };
         let heaps_at_once = if excludes[0][STEP + 1] == 0 { 2 } else { 1 };
-        Self { excludes, in_this_word: stays_free(0), in_next_word: stays_free(WORD), heaps_at_once }
+        let relaxation = Some(Relaxation::new(std::array::from_fn(|index| &excludes[index][STEP..])))
+            .filter(|relaxation| relaxation.shuffles() < WORTH_RELAXING);
+        Self { excludes, in_this_word: stays_free(0), in_next_word: stays_free(WORD), heaps_at_once, relaxation }
     }
 
     #[inline(always)]
@@ -49,14 +56,16 @@ impl NarrowHead {
     /// heaps that stay open.
     #[inline(always)]
     pub fn decide<S: Simd>(&self, simd: S, excluded: &[u8], first: usize, step: &mut Step) -> u64 {
-        let mut free = [0; STEP];
-        for ((free, &excluded), &index) in free.iter_mut().zip(&excluded[..STEP]).zip(&*step) {
-            *free = if index & OPEN == OPEN { !excluded } else { 0 };
+        let (mut free, mut taken) = (as_bytes(step), [0; STEP]);
+        for (free, &excluded) in free.iter_mut().zip(&excluded[..STEP]) {
+            let if_open = u8::from(*free == 255).wrapping_neg();
+            *free = !excluded & if_open;
         }
-        let taken = match self.heaps_at_once {
-            1 => self.take::<S, 1>(simd, &free),
-            _ => self.take::<S, 2>(simd, &free),
-        };
+        match (&self.relaxation, self.heaps_at_once) {
+            (Some(relaxation), _) if S::SHUFFLES => relaxation.take(simd, &free, &mut taken),
+            (_, 1) => self.take::<S, 1>(simd, &free, &mut taken),
+            _ => self.take::<S, 2>(simd, &free, &mut taken),
+        }
         for (index, taken) in step.iter_mut().zip(taken) {
             *index &=
                 if usize::from(taken) == NONE { Index::MAX } else { (first as Index + Index::from(taken)) | SUSPECT };
@@ -65,8 +74,8 @@ impl NarrowHead {
     }
 
     #[inline(always)]
-    fn take<S: Simd, const AT_ONCE: usize>(&self, simd: S, free: &[u8; STEP]) -> [u8; STEP] {
-        let (mut taken, mut next) = ([0; STEP], u64::MAX);
+    fn take<S: Simd, const AT_ONCE: usize>(&self, simd: S, free: &[u8; STEP], taken: &mut [u8; STEP]) {
+        let mut next = u64::MAX;
         // What the words before the last one exclude, as vectors and as bytes.
         let (mut later, mut later_bytes) = ([simd.splat(0); STEP / 16], [0; STEP + WORD]);
         for first in (0..STEP).step_by(WORD) {
@@ -89,7 +98,6 @@ impl NarrowHead {
                 simd.store(later, &mut later_bytes[lane * S::BYTES..]);
             }
         }
-        taken
     }
 }
 

@@ -10,7 +10,7 @@ use super::head::{Excluded, Head};
 use super::pairs::{self, Load};
 use super::sources::Sources;
 use super::tier::Tiers;
-use super::{BLOCK, Feed, Layout, MOST_PLANES, OPEN, STEP, SUSPECT, Step, TapTable, open_heaps};
+use super::{BLOCK, Feed, Layout, OPEN, STEP, SUSPECT, Step, TapTable, open_heaps};
 use crate::game::Nimber;
 use crate::sieve::kernel::{Kernel, Simd, with_simd};
 use crate::sieve::mask::{Index, NO_INDEX};
@@ -158,8 +158,7 @@ impl Stage {
         further: &mut &[Exclusion],
         judge: &mut dyn Overrule,
     ) {
-        let (mut block, mut rows) = ([[OPEN; STEP]; STEPS], [[0; 8]; MOST_PLANES]);
-        let rows = &mut rows[..self.planes.len()];
+        let mut block = [[OPEN; STEP]; STEPS];
         for at in 0..STEPS {
             let (position, heap) = (self.position + at * STEP, self.heap + (at * STEP) as u64);
             if self.feeds.iter().any(|(feed, read)| read + feed.slack() < position) {
@@ -170,10 +169,6 @@ impl Stage {
                 Some(next) if next.heap < heap + STEP as u64 => self.strike(further, heap, position),
                 _ => Vec::new(),
             };
-            let (stride, planes) = (self.exclusions.stride(), self.exclusions.from(position));
-            for (plane, rows) in rows.iter_mut().enumerate() {
-                *rows = simd.bit_rows(&planes[plane * stride..]);
-            }
 
             let mut open = u64::MAX;
             if let Some(Link { stage, steps }) = self.input {
@@ -183,7 +178,8 @@ impl Stage {
                 open = open_heaps(simd, &block[at]);
             }
             let step = &mut block[at];
-            self.head.decide(simd, &Excluded { first_plane: self.planes.start, rows, planes, stride }, open, step);
+            let (stride, sets) = (self.exclusions.stride(), self.exclusions.from(position));
+            self.head.decide(simd, &Excluded { planes: self.planes.clone(), sets, stride }, open, step);
             for exclusion in struck {
                 let index = &mut step[(exclusion.heap - heap) as usize];
                 if exclusion.index < *index {

@@ -101,8 +101,10 @@ fn by_stages(kernel: Kernel, layout: &Layout, taps: &[Tap], start: u64) -> (Vec<
 fn any_taps() -> impl Strategy<Value = Vec<(u64, u16)>> {
     let lag = prop_oneof![prop::sample::select(&EDGES[..]), 2..64u64, 64..600u64, 600..5000u64];
     let long = prop::collection::vec((LONG_LAG..LONG_LAG + CHUNK, 0..300u16), 0..3);
-    let short = prop::collection::vec((lag, 0..300u16), 0..220);
-    (prop::sample::select(vec![1, 2, 4, 8, 8, 16, 32u16]), short, long, any::<bool>()).prop_map(
+    // With few taps, most heaps want one plane, and the least lag decides among the narrow heads.
+    let count = prop_oneof![0..30usize, 0..220usize];
+    let short = count.prop_flat_map(move |count| prop::collection::vec((lag.clone(), 0..300u16), count));
+    (prop::sample::select(vec![1, 2, 4, 4, 8, 8, 16, 32u16]), short, long, any::<bool>()).prop_map(
         |(width, short, long, has_pairs)| {
             let bound = |lag: u64| if lag < STEP as u64 { width } else { lag as u16 / 16 };
             let mut taps = Vec::from_iter(short.into_iter().map(|(lag, index)| (lag, index % bound(lag))));
@@ -115,7 +117,7 @@ fn any_taps() -> impl Strategy<Value = Vec<(u64, u16)>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(64))]
+    #![proptest_config(ProptestConfig::with_cases(96))]
 
     #[test]
     fn any_stages_on_any_kernel_give_each_heap_its_candidate(
