@@ -28,9 +28,10 @@ impl Mask {
         ((value & self.bits).count_ones() + flip) & 1 == 1
     }
 
-    /// Whether the value is rare at even heaps or at odd ones.
-    pub fn is_ever_rare(self, value: Nimber) -> bool {
-        !self.is_common(0, value) || !self.is_common(1, value)
+    /// The value with the same index that is to an odd heap what `value` is to an even one: common, or rare.
+    #[inline(always)]
+    pub fn at_odd_heaps(self, value: Nimber) -> Nimber {
+        if self.heap_parity.is_some() { value ^ (self.below_lowest_bit() + 1) } else { value }
     }
 
     /// Selects the common values of a heap for `MexSet::mex_among`.
@@ -133,6 +134,7 @@ mod tests {
             let mask = Mask { bits, heap_parity };
             let value = mask.common_value(heap, index);
             prop_assert!(mask.is_common(heap, value));
+            prop_assert_eq!(mask.at_odd_heaps(mask.common_value(0, index)), mask.common_value(1, index));
             prop_assert!(value < mask.common_value(heap, index + 1));
             prop_assert_eq!(mask.index(value ^ other), index ^ mask.index(other));
             prop_assert_eq!(mask.common_words(heap)(other & !63) >> (other % 64) & 1 == 1, mask.is_common(heap, other));

@@ -105,31 +105,41 @@ impl Prover {
         history: &History,
         pause: &mut dyn FnMut(),
     ) -> usize {
-        let (mask, reach) = (witnesses.mask, self.rows.reach);
+        let mask = witnesses.mask;
         let mut proved = (self.rows.heaps.end - self.rows.heaps.start) as usize;
         let tile = 8 * S::ACCUMULATORS * S::BYTES;
         let mut stragglers = std::mem::take(&mut self.stragglers);
-        stragglers.resize_with(stragglers.len().max(self.rows.largest.into()), Vec::new);
         // A tile at a time, so that what its witnesses read stays in the cache from one value to the next.
         for at in (0..proved).step_by(tile) {
-            let largest = self.rows.values[reach + at..][..tile].iter().fold(0, |largest, &value| largest.max(value));
-            for value in (0..largest).filter(|&value| mask.is_ever_rare(value)) {
+            for value in (0..=Nimber::MAX).filter(|&value| !mask.is_common(0, value)) {
                 let list = witnesses.lists.get(usize::from(value)).map_or(&[][..], Vec::as_slice);
                 let words = &mut [0; TILE / 64][..tile / 64];
-                self.rows.exempt(simd, mask, value, at, words);
+                // Rare values rise with their index at either parity, so no heap needs a later pair either.
+                if !self.rows.exempt(simd, [value, mask.at_odd_heaps(value)], at, words) {
+                    break;
+                }
                 match S::ACCUMULATORS {
                     8 => cover_tile::<S, 8>(simd, &self.rows, at, list, words),
                     _ => cover_tile::<S, 16>(simd, &self.rows, at, list, words),
                 }
+                stragglers.resize_with(stragglers.len().max(usize::from(value) + 1), Vec::new);
                 for (at, words) in (at..).step_by(64 * 64).zip(words.chunks_mut(64)) {
                     list_open(words, at, &mut stragglers[usize::from(value)]);
                 }
             }
             pause();
         }
-        for (value, stragglers) in (0..).zip(&mut stragglers).filter(|(_, stragglers)| !stragglers.is_empty()) {
-            stragglers.retain(|&at| (at as usize) < proved && self.rows.values[reach + at as usize] > value);
-            proved = self.first_unreached(simd, history, value, stragglers, pause).unwrap_or(proved);
+        for (value, stragglers) in
+            (0..=Nimber::MAX).zip(&mut stragglers).filter(|(_, stragglers)| !stragglers.is_empty())
+        {
+            let mut at_odd_heaps = Vec::new();
+            if mask.at_odd_heaps(value) != value {
+                at_odd_heaps.extend(stragglers.extract_if(.., |at| (self.rows.heaps.start + u64::from(*at)) % 2 == 1));
+            }
+            for (value, stragglers) in [(value, stragglers), (mask.at_odd_heaps(value), &mut at_odd_heaps)] {
+                stragglers.retain(|&at| (at as usize) < proved);
+                proved = self.first_unreached(simd, history, value, stragglers, pause).unwrap_or(proved);
+            }
         }
         self.stragglers = stragglers;
         proved
@@ -145,10 +155,10 @@ impl Prover {
         stragglers: &mut Vec<u32>,
         pause: &mut dyn FnMut(),
     ) -> Option<usize> {
-        let (first, reach) = (self.rows.heaps.start, self.rows.reach);
+        let first = self.rows.heaps.start;
         self.try_splits(simd, 0..FIRST_BATCHES, value, stragglers);
         stragglers.retain(|&at| {
-            !self.game.takes(Leaves::OneHeap).any(|take| self.rows.values[reach + at as usize - take as usize] == value)
+            !self.game.takes(Leaves::OneHeap).any(|take| self.rows.value(at, take) == value)
                 && !self.kept_witness_reaches(history, first + u64::from(at), value, LATEST_DEEP)
         });
         self.try_splits(simd, FIRST_BATCHES..usize::MAX, value, stragglers);

@@ -59,7 +59,7 @@ impl SplitBatches {
         value: Nimber,
         stragglers: &mut Vec<u32>,
     ) {
-        let wide = value.max(rows.largest).max(self.largest_partner) > 255;
+        let wide = value.max(rows.bound).max(self.largest_partner) > 255;
         for batch in self.batches.iter().take(batches.end).skip(batches.start) {
             match (stragglers.is_empty(), wide) {
                 (true, _) => return,

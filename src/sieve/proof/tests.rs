@@ -1,7 +1,9 @@
 //! The prover against heaps that must fail it, on a game whose values are known at any heap.
 
+use proptest::prelude::*;
+
 use super::{Choice, Prover, Witnesses};
-use crate::game::{Game, Nimber, naive};
+use crate::game::{Game, Leaves, Nimber, naive};
 use crate::sieve::history::{CHUNK, History};
 use crate::sieve::kernel::Kernel;
 use crate::sieve::mix::ValueMix;
@@ -89,5 +91,46 @@ fn a_witness_beyond_reach_is_found_and_counts_in_the_depth() {
         let witnesses = Witnesses::choose(kernel, &game, &history, &choice, &mut || ()).unwrap();
         let outcome = Prover::new(kernel, &game).prove(&witnesses, &history, start..start + 1, &mut || ());
         assert_eq!((outcome.end, outcome.depth == deep as u64), (proved, partner == 2));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(48))]
+
+    /// Any values will do. Most have a low index, so a high candidate is likely to lack a witness, but not sure to.
+    #[test]
+    fn the_proof_ends_at_the_first_heap_that_lacks_a_witness_under_any_mask(
+        indices in prop::collection::vec(0..4u16, 4200),
+        outliers in prop::collection::vec((0..4200usize, prop_oneof![9 => 4..8u16, 1 => 8..300u16]), 0..30),
+        raised in prop::collection::vec((4000..4200usize, 4..10u16), 0..6),
+        bits in prop::sample::select(vec![0xFFFF, 0xFFFE, 0xFFF4, 0xFFE8, 0xFF00]),
+        heap_parity in proptest::option::of(0..2u8),
+        start in 3990..4010u64,
+    ) {
+        let (game, mask, mut indices) = ("0.106".parse::<Game>().unwrap(), Mask { bits, heap_parity }, indices);
+        outliers.into_iter().chain(raised).for_each(|(heap, index)| indices[heap] = index);
+        let mut values = Vec::from_iter((0..).zip(indices).map(|(heap, index)| mask.common_value(heap, index)));
+        // Where the parity joins in, an odd take reaches rare values only through a part that is common.
+        values.iter_mut().take(1000).step_by(3).for_each(|value| *value = mask.at_odd_heaps(*value));
+
+        let lacks_witness = |&heap: &u64| {
+            let value_of = |heap: u64| values[heap as usize];
+            let mut is_reached = [false; 1024];
+            game.takes(Leaves::OneHeap).for_each(|take| is_reached[usize::from(value_of(heap - take))] = true);
+            for rest in game.takes(Leaves::TwoHeaps).map(|take| heap - take) {
+                (1..=rest / 2).for_each(|part| is_reached[usize::from(value_of(part) ^ value_of(rest - part))] = true);
+            }
+            (0..value_of(heap)).any(|value| !mask.is_common(heap, value) && !is_reached[usize::from(value)])
+        };
+        let (heaps, mut history) = (start..values.len() as u64, History::whole());
+        let expected = heaps.clone().find(lacks_witness).unwrap_or(heaps.end);
+        history.extend(&values);
+        let mix = ValueMix::of(mask, &values);
+        let choice = Choice { mask, proved: start, sample_end: start, mix, share: 0, shares: 1 };
+        for kernel in Kernel::to_test() {
+            let witnesses = Witnesses::choose(kernel, &game, &history, &choice, &mut || ()).unwrap();
+            let proved = Prover::new(kernel, &game).prove(&witnesses, &history, heaps.clone(), &mut || ());
+            prop_assert_eq!(proved.end, expected, "{}", kernel.name());
+        }
     }
 }

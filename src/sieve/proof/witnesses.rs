@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::Rows;
+use super::rows::{Pair, Rows};
 use super::splits::RUN;
 use crate::Result;
 use crate::game::{Game, Leaves, Nimber};
@@ -30,6 +30,7 @@ const LEAST_SAMPLE: u64 = 1 << 12;
 const LARGEST_SAMPLE: u64 = 1 << 16;
 
 /// Every heap with the value of `row`, `lag` heaps back, gives a move to the value that this witness is listed under.
+/// The lag is even, so the same witness takes odd heaps to the other value of that pair.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Witness {
     pub row: u8,
@@ -45,9 +46,9 @@ pub struct Witnesses {
     pub mix: ValueMix,
     /// No lag is longer.
     pub reach: usize,
-    /// The value of each row.
-    pub frequent: Vec<Nimber>,
-    /// By rare value, the best first.
+    /// The values of each row.
+    pub frequent: Vec<Pair>,
+    /// By the value that is rare at even heaps, the best first.
     pub lists: Vec<Vec<Witness>>,
     /// The values of the heaps from 0 to the reach.
     pub first: Vec<Nimber>,
@@ -92,11 +93,14 @@ impl Witnesses {
         let first = past.values(0..reach as u64 + 1)?;
 
         let mut counts = vec![0u32; 1 << Nimber::BITS];
-        past.values(sample.clone())?.into_iter().for_each(|value| counts[usize::from(value)] += 1);
+        for (heap, value) in sample.clone().zip(past.values(sample.clone())?) {
+            counts[usize::from(if heap % 2 == 0 { value } else { mask.at_odd_heaps(value) })] += 1;
+        }
         let mut frequent: Vec<_> = (0..=Nimber::MAX).filter(|&value| counts[usize::from(value)] > 0).collect();
         let largest = frequent.last().copied().unwrap_or(0);
         frequent.sort_by_key(|&value| Reverse(counts[usize::from(value)]));
-        frequent.truncate(ROWS);
+        let pair = |value: Nimber| [value, mask.at_odd_heaps(value)];
+        let frequent = Vec::from_iter(frequent.into_iter().take(ROWS).map(pair));
 
         let mut rows = Rows::new();
         rows.load(kernel, past, sample, reach, &frequent, pause)?;
@@ -107,18 +111,18 @@ impl Witnesses {
             }
         }
         let list = |value: Nimber| {
-            if !mask.is_ever_rare(value) || usize::from(mask.index(value)) % shares != share {
+            if mask.is_common(0, value) || usize::from(mask.index(value)) % shares != share {
                 return Vec::new();
             }
-            let pool = (0..).zip(&frequent).flat_map(|(row, source)| {
+            let pool = (0..).zip(&frequent).flat_map(|(row, [source, _])| {
                 let lags = lags_by_partner.get(usize::from(value ^ source)).into_iter().flatten();
                 lags.map(move |&lag| Witness { row, lag })
             });
             let pool: Vec<_> = pool.take(POOL).collect();
             pause();
-            with_simd!(kernel, |simd| cover(simd, &rows, mask, value, &pool))
+            with_simd!(kernel, |simd| cover(simd, &rows, pair(value), &pool))
         };
-        let lists = (0..largest.saturating_add(1)).map(list).collect();
+        let lists = (0..=largest.max(mask.at_odd_heaps(largest))).map(list).collect();
         Ok(Self { chosen_at: proved, mask, mix, reach, frequent, lists, first })
     }
 }
@@ -126,9 +130,9 @@ impl Witnesses {
 /// Greedy cover. The share of the open heaps that a witness covers changes slowly, so only those whose share was best
 /// when last weighed are weighed again.
 #[inline(always)]
-fn cover<S: Simd>(simd: S, rows: &Rows, mask: Mask, value: Nimber, pool: &[Witness]) -> Vec<Witness> {
+fn cover<S: Simd>(simd: S, rows: &Rows, rare: Pair, pool: &[Witness]) -> Vec<Witness> {
     let mut exempt = vec![0; (rows.heaps.end - rows.heaps.start) as usize / 64];
-    rows.exempt(simd, mask, value, 0, &mut exempt);
+    rows.exempt(simd, rare, 0, &mut exempt);
     // A high value is seldom needed, until a storm comes. Any few heaps will do as a sample for that.
     if exempt.iter().map(|word| word.count_zeros() as usize).sum::<usize>() < exempt.len() {
         exempt = vec![0; exempt.len().div_ceil(8)];
