@@ -95,7 +95,7 @@ impl Simd for Portable {
 
     #[inline(always)]
     fn shuffle(self, table: u8x16, places: u8x16) -> u8x16 {
-        table.swizzle_relaxed(places)
+        table.shuffle_zeroing(places)
     }
 
     #[inline(always)]
