@@ -55,29 +55,32 @@ impl TreeJob {
 
     /// An engine at the rows committed. Without a snapshot it has to come all the way again.
     fn engine(&self, mut run: Option<&mut TreeRun>, driver: &mut Driver, committed: usize) -> Result<Engine> {
-        let cluster = driver.cluster;
+        let (cluster, mut reached) = (driver.cluster, 0);
         let mut engine = if self.plain {
             Engine::Plain(Box::new(Plain::new(&self.families)))
         } else {
             let mut sweep = Box::new(Sweep::new(&self.families, share(cluster)));
             if let Some(snapshot) = cluster.broadcast(run.as_ref().map(|run| run.writer.snapshot())) {
+                reached = snapshot.max_n;
                 sweep.restore(snapshot);
-                return Ok(Engine::Sweep(sweep));
             }
             Engine::Sweep(sweep)
         };
-        let mut reached = 0;
         while reached < committed {
             reached = committed.min(self.band_end(cluster, reached + 1) - 1);
             engine.advance(cluster, reached);
-            checkpoint(run.as_deref_mut(), driver)?;
+            driver.reach(reached as u64);
+            pause_if_due(&engine, run.as_deref_mut(), driver)?;
         }
         Ok(engine)
     }
 
     fn sweep(&self, mut run: Option<&mut TreeRun>, driver: &mut Driver, committed: usize) -> Result<()> {
         let (cluster, mut reached) = (driver.cluster, committed);
-        let mut engine = self.engine(run.as_deref_mut(), driver, committed)?;
+        driver.begin("catching up with the stored tables", "rows", 0..committed as u64);
+        let engine = self.engine(run.as_deref_mut(), driver, committed);
+        driver.end();
+        let mut engine = engine?;
         loop {
             // A frame that is not full is made anew.
             let band = (reached + 1) / FRAME_ROWS * FRAME_ROWS..self.band_end(cluster, reached + 1);
@@ -87,30 +90,29 @@ impl TreeJob {
                 engine.blocks(&self.families, rows).into_iter().map(Frame::new).collect::<Result<Vec<_>>>()
             })?;
             let frames = cluster.gather(frames).into_iter().flatten().flatten().collect();
-            cluster.listen();
-            let will_commit = cluster.broadcast(Some(reached == self.max_n || driver.wants_pause()));
             if let Some(run) = &mut run {
                 run.writer.add(frames, reached)?;
                 driver.reach(run.writer.state().cases(0..reached + 1));
-                if let (Engine::Sweep(sweep), true) = (&engine, will_commit) {
-                    run.writer.put_snapshot(&sweep.snapshot())?;
-                }
             }
             if reached == self.max_n {
-                return Ok(());
-            } else if will_commit {
-                checkpoint(run.as_deref_mut(), driver)?;
+                return run.map_or(Ok(()), |run| run.keep(&engine));
             }
+            pause_if_due(&engine, run.as_deref_mut(), driver)?;
         }
     }
 }
 
-/// Every rank stops if rank 0 does.
-fn checkpoint(run: Option<&mut TreeRun>, driver: &mut Driver) -> Result<()> {
-    let must_stop = match run.map(|run| driver.checkpoint(run)) {
-        Some(Err(Error::Stopped)) => true,
-        outcome => outcome.transpose().map(|_| false)?,
-    };
+/// Commits or stops, if rank 0 says that it is time. Every rank stops if rank 0 does.
+fn pause_if_due(engine: &Engine, run: Option<&mut TreeRun>, driver: &mut Driver) -> Result<()> {
+    driver.cluster.listen();
+    let mut must_stop = false;
+    if let Some(run) = run.filter(|_| driver.wants_pause()) {
+        run.keep(engine)?;
+        match driver.checkpoint(run) {
+            Err(Error::Stopped) => must_stop = true,
+            outcome => outcome?,
+        }
+    }
     if driver.cluster.broadcast(Some(must_stop)) { Err(Error::Stopped) } else { Ok(()) }
 }
 
@@ -118,6 +120,16 @@ pub(crate) struct TreeRun {
     writer: TableWriter,
     /// The rows that were committed when the job began.
     resumed: Range<usize>,
+    has_new_snapshot: bool,
+}
+
+impl TreeRun {
+    /// Has the next commit keep what it can of an engine. The plain one is too large.
+    fn keep(&mut self, engine: &Engine) -> Result<()> {
+        let Engine::Sweep(sweep) = engine else { return Ok(()) };
+        self.has_new_snapshot = true;
+        self.writer.put_snapshot(&sweep.snapshot())
+    }
 }
 
 impl Job for TreeJob {
@@ -130,7 +142,7 @@ impl Job for TreeJob {
     fn resume(&self) -> Result<TreeRun> {
         let writer =
             TableWriter::open(&self.out, TreeState { families: self.families.clone(), max_n: 0, goal: self.max_n })?;
-        Ok(TreeRun { resumed: writer.state().rows(), writer })
+        Ok(TreeRun { resumed: writer.state().rows(), writer, has_new_snapshot: false })
     }
 
     fn work(&self, run: Option<&mut TreeRun>, driver: &mut Driver) -> Result<()> {
@@ -152,10 +164,9 @@ impl Job for TreeJob {
     }
 
     fn finish(&self, run: TreeRun, _: Ending) -> Result<bool> {
-        let has_added = !run.added().is_empty();
         let holds = if run.resumed.end > self.max_n { "already holds" } else { "holds" };
         note!("{} {holds} the tables to n = {}", self.out.display(), run.writer.state().max_n);
-        Ok(has_added)
+        Ok(run.has_new_snapshot || !run.added().is_empty())
     }
 }
 

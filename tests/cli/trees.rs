@@ -143,7 +143,9 @@ fn damage_is_found() {
 
     flip("run/checkpoint/runs-00260.zst");
     here.fails(1, "verify run", "runs-00260.zst is damaged");
-    here.fails(0, "trees --max-n 261 --family B --out run", "its work is done again");
+    here.fails(75, "trees --max-n 261 --family B --threads 1 --time-limit 1ns --out run", "its work is done again");
+    assert!(here.path("run/checkpoint/runs-00255.zst").exists(), "what it did again is kept");
+    here.text("trees --max-n 261 --family B --out run");
     here.text("verify run --recompute");
 
     flip("run/tables/n00000-00255.zst");

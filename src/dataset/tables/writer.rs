@@ -72,12 +72,13 @@ impl TableWriter {
         Ok(())
     }
 
-    /// Writes what lets a sweep go on quickly from the rows so far.
+    /// Writes what lets a sweep go on quickly from the rows that it has reached.
     pub(crate) fn put_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let max_n = self.state().max_n;
+        let max_n = snapshot.max_n;
         let plain = postcard::to_stdvec(snapshot).map_err(compression_failed)?;
         let bytes = zstd::bulk::compress(&plain, 1).map_err(compression_failed)?;
         let entry = self.dir.put(format!("{SNAPSHOTS}/runs-{max_n:05}.zst"), 0..max_n as u64 + 1, &bytes)?;
+        self.manifest.files.retain(|old| old.folder() != SNAPSHOTS);
         self.manifest.files.push(entry);
         Ok(())
     }

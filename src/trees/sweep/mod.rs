@@ -50,7 +50,7 @@ impl Share {
 /// What a sweep needs in order to go on without repeating its second stage. It does not depend on the shares.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
-    max_n: usize,
+    pub max_n: usize,
     tables: Vec<Vec<Line>>,
 }
 
