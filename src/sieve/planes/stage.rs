@@ -66,6 +66,9 @@ pub struct Stage {
     outputs: Vec<Link>,
     /// Each feed, with the position up to which it has been read.
     feeds: Vec<(Feed, usize)>,
+    /// The last position that needs no more of them.
+    fed_until: usize,
+    batch: [Step; STEPS],
     /// The next block's position and first heap.
     position: usize,
     heap: u64,
@@ -85,7 +88,7 @@ impl Stage {
 
         let load = |tap: &Tap| Load { index: mask.index(tap.value), lag: tap.lag as usize, layer: 0 };
         let (distances, loads) = pairs::pair(taps.iter().map(load).collect());
-        let sources = Sources::new(layout.planes(), halo, distances, &loads);
+        let sources = Sources::new(layout.planes(), &planes, distances, &loads, longest_feed);
         let onward = |from: usize| Feed::onward_batch(&feeds, from) / STEP;
         let mut outputs = Vec::from_iter(number.checked_sub(1).map(|stage| Link { stage, steps: onward(number) }));
         for (stage, feeds) in feeds.iter().enumerate() {
@@ -103,6 +106,8 @@ impl Stage {
             input: (number + 1 < feeds.len()).then(|| Link { stage: number + 1, steps: onward(number + 1) }),
             outputs,
             feeds: feeds[number].iter().map(|feed| (feed.clone(), halo)).collect(),
+            fed_until: 0,
+            batch: [[OPEN; STEP]; STEPS],
             position: halo,
             heap: start,
         };
@@ -117,6 +122,7 @@ impl Stage {
     #[inline(always)]
     fn prime<S: Simd>(&mut self, simd: S, planes: usize, halo: &[Step]) {
         for (position, step) in (0..).step_by(STEP).zip(halo) {
+            self.sources.make_room(position);
             let cold = self.sources.write(simd, 0..planes, position, step);
             self.exclusions.push(position, step, cold);
             if (position + STEP).is_multiple_of(BLOCK) {
@@ -161,7 +167,7 @@ impl Stage {
         let mut block = [[OPEN; STEP]; STEPS];
         for at in 0..STEPS {
             let (position, heap) = (self.position + at * STEP, self.heap + (at * STEP) as u64);
-            if self.feeds.iter().any(|(feed, read)| read + feed.slack() < position) {
+            if self.fed_until < position {
                 self.read_feeds(links, position);
             }
             self.sift(simd, position);
@@ -233,10 +239,9 @@ impl Stage {
     /// Reads each feed as far as the step at `position` needs it.
     #[inline(never)]
     fn read_feeds(&mut self, links: &mut dyn Links, position: usize) {
-        let mut batch = [[OPEN; STEP]; STEPS];
         for (feed, read) in &mut self.feeds {
             while *read + feed.slack() < position {
-                let steps = &mut batch[..feed.batch() / STEP];
+                let steps = &mut self.batch[..feed.batch() / STEP];
                 links.receive_steps(feed.from, steps);
                 with_simd!(self.kernel, |simd| for step in &*steps {
                     let cold = self.sources.write(simd, feed.planes.clone(), *read, step);
@@ -247,14 +252,14 @@ impl Stage {
                 });
             }
         }
+        self.fed_until = self.feeds.iter().map(|(feed, read)| read + feed.slack()).min().unwrap_or(usize::MAX);
     }
 
     /// Reads what the higher stages have still to send, which leaves the links empty for the next layout.
-    pub fn finish(self, links: &mut dyn Links) {
-        let mut batch = [[OPEN; STEP]; STEPS];
+    pub fn finish(mut self, links: &mut dyn Links) {
         for (feed, read) in self.feeds {
             for _ in (read..self.position).step_by(feed.batch()) {
-                links.receive_steps(feed.from, &mut batch[..feed.batch() / STEP]);
+                links.receive_steps(feed.from, &mut self.batch[..feed.batch() / STEP]);
             }
         }
     }
