@@ -88,6 +88,9 @@ fn running(activity: &Activity) -> String {
     }
     if let Some(left) = seconds_left {
         text += &format!(".\nAt that rate it is done in {}", clock(*left));
+        if activity.may_end_sooner {
+            text += ", or as soon as it proves a period";
+        }
     }
     if let Some(allowed) = seconds_allowed {
         text += &format!(". Its time limit comes in {}", clock(*allowed));

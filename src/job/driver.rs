@@ -114,6 +114,13 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Makes the end of the innermost phase a bound, and no forecast.
+    pub fn may_end_sooner(&mut self) {
+        if let Some((phase, progress)) = self.phases.last_mut() {
+            (phase.may_end_sooner, progress.may_end_sooner) = (true, true);
+        }
+    }
+
     /// Notes how far the innermost phase has come.
     pub fn reach(&mut self, done: u64) {
         if let Some((phase, progress)) = self.phases.last_mut() {

@@ -18,6 +18,7 @@ pub struct Phase {
     unit: &'static str,
     range: Range<u64>,
     pub done: u64,
+    pub may_end_sooner: bool,
     began: Instant,
     /// When it began.
     time_left: Option<Duration>,
@@ -25,7 +26,7 @@ pub struct Phase {
 
 impl Phase {
     pub fn new(name: &'static str, unit: &'static str, range: Range<u64>, time_left: Option<Duration>) -> Self {
-        Self { name, unit, done: range.start, range, began: Instant::now(), time_left }
+        Self { name, unit, done: range.start, range, may_end_sooner: false, began: Instant::now(), time_left }
     }
 
     fn activity(&self) -> Activity {
@@ -38,6 +39,7 @@ impl Phase {
             goal: self.range.end,
             rate,
             seconds_left: (rate > 0.0).then(|| self.range.end.saturating_sub(self.done) as f64 / rate),
+            may_end_sooner: self.may_end_sooner,
             seconds_allowed: self.time_left.map(|left| left.saturating_sub(elapsed).as_secs_f64()),
             ..Activity::default()
         }

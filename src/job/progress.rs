@@ -16,6 +16,7 @@ pub struct Progress {
     unit: &'static str,
     from: u64,
     goal: u64,
+    pub may_end_sooner: bool,
     began: Instant,
     next_line: Duration,
     bar: Option<ProgressBar>,
@@ -32,7 +33,7 @@ impl Progress {
 
     /// One that shows nothing.
     pub fn unseen(unit: &'static str, from: u64, goal: u64) -> Self {
-        Self { unit, from, goal, began: Instant::now(), next_line: Duration::MAX, bar: None }
+        Self { unit, from, goal, may_end_sooner: false, began: Instant::now(), next_line: Duration::MAX, bar: None }
     }
 
     pub fn update(&mut self, done: u64) {
@@ -61,7 +62,8 @@ impl Progress {
         let left = if rate > 0.0 { clock(self.goal.saturating_sub(done) as f64 / rate) } else { "time unknown".into() };
         let percent = 100.0 * done as f64 / self.goal.max(1) as f64;
         let (done, rate) = (HumanCount(done), figure(rate));
-        format!("{done} {} ({percent:.1}%), {rate} a second, {left} left", self.unit)
+        let bound = if self.may_end_sooner { " at most" } else { "" };
+        format!("{done} {} ({percent:.1}%), {rate} a second, {left} left{bound}", self.unit)
     }
 }
 

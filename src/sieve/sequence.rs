@@ -9,7 +9,7 @@ use super::plan::{FIRST_SIEVED, Plan};
 use super::scalar::{Classic, Cycle, Direct, View};
 use super::search::{DeepSearch, Doubt};
 use super::stretch::{Stretch, VALUE_LIMIT};
-use super::{Correction, Recipe, Tally, shortlist};
+use super::{Correction, MaskChange, Recipe, Tally, find_rare, shortlist};
 use crate::game::periodicity::{self, Depths, Period};
 use crate::game::{Game, Nimber, naive};
 use crate::ranges::cut_at_multiples;
@@ -25,6 +25,8 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(1);
 const SEARCH_STEP: u64 = 1 << 20;
 /// Unless every value is at hand anyway, a period is sought among this many at most.
 const MOST_SEARCHED_FOR_PERIOD: u64 = 1 << 21;
+/// A new mask is taken at once if the history has every heap, or it means reading no more than these.
+const MOST_READ_FOR_MASK: u64 = 1 << 22;
 /// Below this, rare heaps that keep coming are no sign of trouble for the planes.
 const EARLY_HEAPS: u64 = 1 << 15;
 
@@ -51,6 +53,8 @@ pub struct Sequence {
     /// The search for the next heap's value, if one is under way.
     pub doubt: Option<Doubt>,
     pub search: DeepSearch,
+    /// A change that was too slow to make at once. The caller may finish it before the next stretch.
+    pub mask_change: Option<MaskChange>,
     engine: Engine,
     kernel: Kernel,
     /// A copy of all values up to some heap, for the engines that go heap by heap.
@@ -63,8 +67,21 @@ pub struct Sequence {
 impl Sequence {
     /// Goes on from the values in `history`, which `tally` has counted.
     pub fn new(game: Game, engine: Engine, kernel: Kernel, history: History, tally: Tally) -> Self {
-        let (depths, period, doubt, plain, cycle, searched_for_period, search) = Default::default();
-        Self { game, history, tally, depths, period, doubt, engine, kernel, plain, cycle, searched_for_period, search }
+        Self {
+            game,
+            history,
+            tally,
+            depths: Depths::default(),
+            period: None,
+            doubt: None,
+            search: DeepSearch::default(),
+            mask_change: None,
+            engine,
+            kernel,
+            plain: Vec::new(),
+            cycle: None,
+            searched_for_period: 0,
+        }
     }
 
     /// Starts at heap 0 and keeps every value in memory.
@@ -105,6 +122,13 @@ impl Sequence {
         Ok(())
     }
 
+    /// Adds to a sequence in memory the next values, which were proved before.
+    pub fn take_proved(&mut self, values: &[Nimber]) -> Result<()> {
+        self.history.extend(values);
+        self.tally.record(values);
+        self.review_mask(&NoArchive)
+    }
+
     fn add_stretch(
         &mut self,
         goal: u64,
@@ -131,9 +155,29 @@ impl Sequence {
             self.depths.record(self.tally.heaps, reach.min(self.tally.heaps / 2));
         }
         self.check_values_fit()?;
-        self.tally.choose_mask(&self.game, &self.history.over(archive))?;
+        self.review_mask(archive)?;
         self.search.meet(&self.history, stretch.heaps.clone())?;
         Ok(stretch)
+    }
+
+    fn review_mask(&mut self, archive: &dyn Archive) -> Result<()> {
+        self.mask_change = None;
+        let Some(mut change) = self.tally.review_mask(&self.game) else { return Ok(()) };
+        let unread = change.unread.clone();
+        if unread.end <= self.history.depth() || unread.end - unread.start <= MOST_READ_FOR_MASK {
+            match find_rare(change.mask, &self.history.over(archive), unread.clone()) {
+                Ok(rare) => change.record(unread, rare),
+                // The stretch stands, and so does a long search that it may have ended.
+                Err(Error::Stopped) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if change.unread.is_empty() {
+            self.tally.change_mask(change);
+        } else {
+            self.mask_change = Some(change);
+        }
+        Ok(())
     }
 
     /// A plan for the planes, unless another method suits the next heaps better.

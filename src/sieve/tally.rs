@@ -1,5 +1,7 @@
 //! What is known about the proved values without reading them again: counts, records, the mask and its rare heaps.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::history::{Archive, for_each_run};
@@ -47,7 +49,7 @@ macro_rules! convert_to_and_from_pairs {
 }
 convert_to_and_from_pairs!(RareHeap, Record);
 
-/// Statistics of heaps `0..heaps`. After `choose_mask` they depend on the values alone, not on how the run went.
+/// Statistics of heaps `0..heaps`. With the best mask they depend on the values alone, not on how the run went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tally {
     pub heaps: u64,
@@ -101,7 +103,12 @@ impl Tally {
 
     /// Counts the next values.
     pub fn record(&mut self, values: &[Nimber]) {
-        self.list_rare(self.heaps, values);
+        if let Some(mask) = self.mask {
+            list_rare(mask, self.heaps, values, &mut self.rare);
+        }
+        if self.rare.len() as u64 > MOST_RARE {
+            (self.mask, self.rare) = (None, Vec::new());
+        }
         self.record_common(values);
     }
 
@@ -153,35 +160,60 @@ impl Tally {
         self.tail.drain(..self.tail.len().saturating_sub(TAIL));
     }
 
-    /// Takes the best mask for the values so far. A new mask means reading back the heaps that it may class anew.
-    pub fn choose_mask(&mut self, game: &Game, past: &dyn Archive) -> Result<()> {
+    /// The change to the best mask for the values so far, if that is another. Without a sparse space, the mask goes.
+    pub fn review_mask(&mut self, game: &Game) -> Option<MaskChange> {
         let best = Mask::best(game, &self.histogram).filter(|&(_, rare)| rare <= MOST_RARE.min(self.heaps / 4));
-        let best = best.map(|(mask, _)| mask);
-        let from = match (self.mask, best) {
-            (old, new) if old == new => return Ok(()),
-            (Some(old), Some(new)) if old.heap_parity == new.heap_parity => {
-                let least_changed = 1 << (old.bits ^ new.bits).trailing_zeros();
-                self.records
-                    .iter()
-                    .find(|record| record.value >= least_changed)
-                    .map_or(self.heaps, |record| record.heap)
+        let Some((mask, _)) = best else {
+            (self.mask, self.rare) = (None, Vec::new());
+            return None;
+        };
+        let from = match self.mask {
+            Some(old) if old == mask => return None,
+            Some(old) if old.heap_parity == mask.heap_parity => {
+                let least_changed = 1 << (old.bits ^ mask.bits).trailing_zeros();
+                let first_changed = self.record_heaps().find(|record| record.value >= least_changed);
+                first_changed.map_or(self.heaps, |record| record.heap)
             }
             _ => 0,
         };
-        self.mask = best;
-        self.rare.retain(|rare| rare.heap < from);
-        let unclassed = if best.is_some() { from..self.heaps } else { 0..0 };
-        for_each_run(past, unclassed, |first, values| self.list_rare(first, values))
+        let rare = self.rare_heaps().take_while(|rare| rare.heap < from).collect();
+        Some(MaskChange { mask, rare, unread: from..self.heaps })
     }
 
-    fn list_rare(&mut self, first: u64, values: &[Nimber]) {
-        let Some(mask) = self.mask else { return };
-        let heaps = (first..).zip(values).map(|(heap, &value)| RareHeap { heap, value });
-        self.rare.extend(heaps.filter(|rare| !mask.is_common(rare.heap, rare.value)));
-        if self.rare.len() as u64 > MOST_RARE {
-            (self.mask, self.rare) = (None, Vec::new());
-        }
+    /// Takes a new mask, whose rare heaps are all listed.
+    pub fn change_mask(&mut self, change: MaskChange) {
+        assert_eq!(change.unread, self.heaps..self.heaps, "a rare heap might be missing");
+        (self.mask, self.rare) = (Some(change.mask), change.rare);
     }
+}
+
+/// A better mask, while the heaps that it may class anew are read. Until then the old one serves.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MaskChange {
+    pub mask: Mask,
+    /// Its rare heaps before the unread ones.
+    rare: Vec<RareHeap>,
+    pub unread: Range<u64>,
+}
+
+impl MaskChange {
+    /// Adds the rare heaps among the next unread ones.
+    pub fn record(&mut self, heaps: Range<u64>, rare: Vec<RareHeap>) {
+        assert_eq!(heaps.start, self.unread.start, "a rare heap might be missing");
+        self.rare.extend(rare);
+        self.unread.start = heaps.end;
+    }
+}
+
+pub fn find_rare(mask: Mask, past: &dyn Archive, heaps: Range<u64>) -> Result<Vec<RareHeap>> {
+    let mut rare = Vec::new();
+    for_each_run(past, heaps, |first, values| list_rare(mask, first, values, &mut rare))?;
+    Ok(rare)
+}
+
+fn list_rare(mask: Mask, first: u64, values: &[Nimber], rare: &mut Vec<RareHeap>) {
+    let heaps = (first..).zip(values).map(|(heap, &value)| RareHeap { heap, value });
+    rare.extend(heaps.filter(|rare| !mask.is_common(rare.heap, rare.value)));
 }
 
 #[cfg(test)]

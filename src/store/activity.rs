@@ -27,6 +27,9 @@ pub struct Activity {
     pub rate: f64,
     /// Until the phase reaches its goal at that rate.
     pub seconds_left: Option<f64>,
+    /// Whether the proof of a period would end it before that.
+    #[serde(default)]
+    pub may_end_sooner: bool,
     /// Until the time limit.
     pub seconds_allowed: Option<f64>,
     pub host: String,

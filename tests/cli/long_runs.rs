@@ -58,6 +58,28 @@ fn a_search_of_every_split_is_kept_from_slot_to_slot() {
 }
 
 #[test]
+fn the_rare_heaps_of_a_late_mask_are_listed_in_short_slots() {
+    const HEAPS: u64 = 6 << 20;
+    let here = Scratch::new();
+    let sieve = |heaps: u64| format!("sieve 0.106 --heaps {heaps} --keep restart-points --history 2^20 --out");
+    here.text(&format!("{} unbroken", sieve(HEAPS + 1)));
+    here.text(&format!("{} run", sieve(HEAPS)));
+    here.forge("run", |manifest| {
+        manifest["state"]["tally"]["mask"] = json!(null);
+        manifest["state"]["tally"]["rare"] = json!([]);
+    });
+    here.fails(75, &format!("{} run --time-limit 1ns", sieve(HEAPS + 1)), "stopped early");
+    assert!(here.committed("run") == HEAPS + 1 && here.json("status run --json")["mask"].is_null());
+    in_slots(&here, &format!("{} run", sieve(HEAPS + 1)), || ());
+    let statistics = |run: &str| here.json(&format!("status {run} --json"));
+    assert_eq!(statistics("run")["mask"], statistics("unbroken")["mask"]);
+    assert_eq!(
+        here.text("export run --table rare --format csv"),
+        here.text("export unbroken --table rare --format csv")
+    );
+}
+
+#[test]
 fn two_windows_prove_the_period_of_0_354_in_short_slots() {
     let here = Scratch::new();
     let sieve = "sieve 0.354 --heaps 12e6 --until-periodic --keep restart-points --history 2^20 --restart-every 2^22";

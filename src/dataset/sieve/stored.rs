@@ -242,7 +242,7 @@ impl Stored {
                 let values = match copy {
                     Some(values) => values,
                     None if restarts.points.is_empty() => {
-                        let values = self.prove_again(parcel.clone())?;
+                        let values = self.prove_again(restarts, parcel.clone())?;
                         replay::check(restarts, path, parcel.start, &values)?;
                         values
                     }
@@ -262,10 +262,17 @@ impl Stored {
         replay::replay(restarts, path, wanted, &self.bookmarks, visit)
     }
 
-    fn prove_again(&self, heaps: Range<u64>) -> Result<Vec<Nimber>> {
+    fn prove_again(&self, restarts: &Restarts, heaps: Range<u64>) -> Result<Vec<Nimber>> {
         let mut sequence = self.from_the_start.lock().expect("no reader panics");
         let sequence =
             sequence.get_or_insert_with(|| Sequence::in_memory(self.game.clone(), Engine::Auto, Kernel::detect()));
+        // What an earlier job has rebuilt of the history need not be proved yet again.
+        for parcel in cut_at_multiples(sequence.tally.heaps..heaps.start, PARCEL) {
+            let copy = self.history_copy(parcel.clone()).filter(|copy| restarts.vouches_for(parcel.start, copy));
+            let Some(copy) = copy else { break };
+            self.go_on()?;
+            sequence.take_proved(&copy)?;
+        }
         if sequence.tally.heaps < heaps.end {
             sequence.compute_to(heaps.end.next_multiple_of(BOOKMARK_EVERY), &|| self.is_interrupted())?;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::run::SieveRun;
 use super::scanner::Scanner;
-use super::scans::Search;
+use super::scans::{ListRare, Search};
 use super::verify::Sampler;
 use crate::analysis::period::{self, Compare, Facts};
 use crate::dataset::{Stored, window_starts};
@@ -60,13 +60,14 @@ impl Advance<'_, '_> {
     ) -> Result<()> {
         while !self.is_at_goal() {
             with_workers(&mut |lead| self.sieve(lead))?;
+            self.change_mask()?;
             self.search()?;
             self.look()?;
         }
         Ok(())
     }
 
-    /// Sieves to the goal, or until a search or a verdict needs a scan.
+    /// Sieves to the goal, or until a new mask, a search or a verdict needs a scan.
     fn sieve(&mut self, lead: &mut Lead) -> Result<()> {
         loop {
             self.ensure_memory()?;
@@ -85,7 +86,7 @@ impl Advance<'_, '_> {
                 Err(error) => return Err(error),
             }
             driver.reach(sequence.tally.heaps);
-            if !self.look_nearby()? || self.is_at_goal() {
+            if sequence.mask_change.is_some() || !self.look_nearby()? || self.is_at_goal() {
                 return Ok(());
             }
             self.driver.checkpoint(self.run)?;
@@ -104,6 +105,20 @@ impl Advance<'_, '_> {
         self.driver.commit(self.run)?;
         drop(self.run.recorder.writer()?);
         Err(memory::shortage(if history > 1 << 20 { "lower --history" } else { "lower --threads or --heaps" }))
+    }
+
+    /// Finishes a change of mask, if one is under way.
+    pub fn change_mask(&mut self) -> Result<()> {
+        const UNDER_WAY: &str = "the change is under way";
+        let Some(change) = &self.run.parts().0.mask_change else { return Ok(()) };
+        let scan = ListRare { mask: change.mask, heaps: change.unread.clone() };
+        self.scanner.scan(self.driver, self.run, &scan, |run, heaps, rare| {
+            run.parts().0.mask_change.as_mut().expect(UNDER_WAY).record(heaps, rare);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        let sequence = self.run.parts().0;
+        sequence.tally.change_mask(sequence.mask_change.take().expect(UNDER_WAY));
+        Ok(())
     }
 
     fn long_search(&mut self) -> Option<Search> {

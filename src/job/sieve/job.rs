@@ -126,8 +126,9 @@ impl SieveJob {
         let scanner = Scanner::new(run.recorder.stored(), driver.control.overdue());
         let unchecked = if adds && !seeks_period { start.saturating_sub(FINGERPRINTS_CHECKED) } else { 0 };
         repair::fingerprints(run, driver, &scanner, unchecked)?;
-        repair::history(run, driver, &scanner, adds || seeks_period)?;
-        if !adds && !seeks_period {
+        let needs_sequence = adds || seeks_period || run.unfinished.mask_change.is_some();
+        repair::history(run, driver, &scanner, needs_sequence)?;
+        if !needs_sequence {
             driver.note("nothing to do");
             ending_period.inspect(|period| driver.note(format_args!("proved: {period}")));
             return Ok(());
@@ -138,8 +139,10 @@ impl SieveJob {
         })?;
         let scheduled = run.state.look.filter(|_| self.until == Until::PeriodicAsInMemory).map(|look| look.next);
         let next_look = seeks_period.then_some(scheduled.unwrap_or(start).min(self.heaps));
-        let (sampler, goal, until) = (Sampler::new(driver.cluster.hosts()), self.heaps, self.until);
+        let goal = if ending_period.is_some() { start } else { self.heaps };
+        let (sampler, until) = (Sampler::new(driver.cluster.hosts()), self.until);
         let mut advance = Advance { run, driver, scanner: &scanner, sampler, goal, until, next_look };
+        advance.change_mask()?;
         advance.look()?;
         if advance.is_at_goal() {
             advance.driver.note("nothing to do");
@@ -162,6 +165,9 @@ impl SieveJob {
         }
         let speaks = advance.driver.speaks();
         advance.driver.begin("sieving", "heaps", start..self.heaps);
+        if self.until != Until::Never {
+            advance.driver.may_end_sooner();
+        }
         let mut workers = None;
         let outcome = advance.run(|work| {
             cluster.broadcast(Some(Request::Sieve { keep }));

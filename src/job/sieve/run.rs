@@ -13,7 +13,7 @@ use crate::dataset::{Bookmark, SieveState, Writer};
 use crate::job::{Checkpoint, Driver, Ending};
 use crate::sieve::history::History;
 use crate::sieve::search::{DeepSearch, Doubt};
-use crate::sieve::{Sequence, Tally};
+use crate::sieve::{MaskChange, Sequence, Tally};
 use crate::store::Sitting;
 
 /// Enough bookmarks for the replays that a stop interrupts.
@@ -26,6 +26,7 @@ pub struct Unfinished {
     pub comparisons: Comparisons,
     /// The first heap of a piece of fingerprints, and those rebuilt so far.
     pub fingerprints: Option<(u64, Vec<u64>)>,
+    pub mask_change: Option<MaskChange>,
     doubt: Option<Doubt>,
     search: DeepSearch,
     bookmarks: Vec<Bookmark>,
@@ -40,6 +41,7 @@ impl Unfinished {
     fn to_bytes(&self) -> Option<Vec<u8>> {
         let is_empty = self.comparisons.is_empty()
             && self.fingerprints.is_none()
+            && self.mask_change.is_none()
             && self.doubt.is_none()
             && self.search.is_empty()
             && self.bookmarks.is_empty();
@@ -78,6 +80,7 @@ impl SieveRun {
         let mut sequence = new(self.recorder.writer()?.take_history(), (&self.state.tally).into());
         sequence.depths = self.state.depths.clone();
         sequence.period = self.state.period;
+        sequence.mask_change = self.unfinished.mask_change.take();
         sequence.doubt = self.unfinished.doubt.take();
         sequence.search = std::mem::take(&mut self.unfinished.search);
         self.sequence = Some(sequence);
@@ -91,6 +94,7 @@ impl SieveRun {
 
     fn unfinished_bytes(&mut self, ending: Option<Ending>) -> Option<Vec<u8>> {
         if let Some(sequence) = &self.sequence {
+            self.unfinished.mask_change = sequence.mask_change.clone();
             self.unfinished.doubt = sequence.doubt.clone();
             self.unfinished.search = sequence.search.clone();
         }

@@ -169,6 +169,7 @@ pub fn serve(cluster: &Cluster, dir: &Path, mut sieve: impl FnMut(Keep)) -> Resu
             AnyScan::Search(scan) => take_tasks(cluster, scanner, &scan),
             AnyScan::Copy(scan) => take_tasks(cluster, scanner, &scan),
             AnyScan::Fingerprint(scan) => take_tasks(cluster, scanner, &scan),
+            AnyScan::ListRare(scan) => take_tasks(cluster, scanner, &scan),
         }?;
     }
 }

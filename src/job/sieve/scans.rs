@@ -12,6 +12,7 @@ use crate::dataset::{Stored, frame, take_fingerprints};
 use crate::sieve::history::Archive;
 use crate::sieve::kernel::Kernel;
 use crate::sieve::search::{DeepSearch, Doubt, Witness};
+use crate::sieve::{Mask, RareHeap, find_rare};
 
 /// Work on a range of heaps, any piece of which any thread can do.
 pub trait Scan: Clone + Sync {
@@ -42,6 +43,7 @@ pub enum AnyScan {
     Search(Search),
     Copy(Copy),
     Fingerprint(Fingerprint),
+    ListRare(ListRare),
 }
 
 /// For the last of `heaps` whose value is not that `shift` later.
@@ -139,5 +141,29 @@ impl Scan for Fingerprint {
 
     fn into_any(self) -> AnyScan {
         AnyScan::Fingerprint(self)
+    }
+}
+
+/// For the heaps that are rare under a new mask.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ListRare {
+    pub mask: Mask,
+    pub heaps: Range<u64>,
+}
+
+impl Scan for ListRare {
+    type Found = Vec<RareHeap>;
+    const PHASE: &'static str = "listing the rare heaps of a better mask";
+
+    fn range(&self) -> Range<u64> {
+        self.heaps.clone()
+    }
+
+    fn work(&self, stored: &Stored, piece: Range<u64>) -> Result<Vec<RareHeap>> {
+        find_rare(self.mask, stored, piece)
+    }
+
+    fn into_any(self) -> AnyScan {
+        AnyScan::ListRare(self)
     }
 }

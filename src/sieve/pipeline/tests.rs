@@ -133,7 +133,10 @@ fn check_heap_by_heap(game: &Game, workers: usize, goals: &[u64], plain: &[Nimbe
     assert!(sequence.history.values(0..sequence.tally.heaps).unwrap() == plain, "{game} on {workers} workers");
     let mut tally = Tally::default();
     tally.record(plain);
-    tally.choose_mask(game, &sequence.history).unwrap();
+    if let Some(mut change) = tally.review_mask(game) {
+        change.record(0..tally.heaps, crate::sieve::find_rare(change.mask, &sequence.history, 0..tally.heaps).unwrap());
+        tally.change_mask(change);
+    }
     assert!(sequence.tally == tally, "{game} on {workers} workers");
     methods
 }
