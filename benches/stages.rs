@@ -43,7 +43,7 @@ fn main() {
 fn choice(weather: Weather) -> Choice {
     let (mask, start) = (GRUNDY.tally.mask.unwrap(), weather as u64);
     let mix = ValueMix::of(mask, &GRUNDY.history.values(start..start + PARCEL).unwrap());
-    Choice { mask, proved: start, sample_end: start + PARCEL, mix, share: 0, shares: 1 }
+    Choice { mask, proved: start, halo: CHUNK, sample_end: start + PARCEL, mix, share: 0, shares: 1 }
 }
 
 fn witnesses(choice: &Choice) -> Witnesses {

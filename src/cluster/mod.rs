@@ -188,11 +188,14 @@ impl Cluster {
 }
 
 /// Never empty, for Rust gives an empty buffer the address that Open MPI takes for `MPI_IN_PLACE`.
-fn encode<T: Serialize>(value: &T) -> Vec<u8> {
-    postcard::to_stdvec(&(value, 0u8)).expect("messages are plain data")
+pub fn encode<T: Serialize>(value: &T) -> Vec<u8> {
+    let padded = (value, 0u8);
+    // A buffer that grew would copy a parcel of values twice over, while every stage waits.
+    let size = postcard::experimental::serialized_size(&padded).expect("messages are plain data");
+    postcard::to_extend(&padded, Vec::with_capacity(size)).expect("messages are plain data")
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
     postcard::from_bytes(bytes).expect("all ranks run the same build")
 }
 

@@ -12,6 +12,8 @@ use super::planes::{Feed, Layout, MOST_PLANES, STEP, TapTable};
 const LOAD: f64 = 0.006;
 /// For each heap: writing a source plane, which every stage does for every plane.
 const SOURCE_PLANE: f64 = 0.15;
+/// For each heap: taking in a plane that a higher stage owns.
+const FED_PLANE: f64 = 0.35;
 /// For each heap: reading and clearing a plane of exclusions.
 const TARGET_PLANE: f64 = 0.4;
 /// For each heap that a stage decides.
@@ -74,15 +76,15 @@ impl<'a> Workload<'a> {
         times.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(grain, |(planes, _)| planes)
     }
 
-    /// The layout with the least `pace`. Worker k takes stage k, and the workers beyond the stages prove.
-    pub fn best_layout(&self, costs: &Costs) -> Layout {
+    /// The layout of `most_stages` or fewer with the least `pace`. Worker k takes stage k, and the other workers prove.
+    pub fn best_layout(&self, costs: &Costs, most_stages: usize) -> Layout {
         let (fewest, grain) = (self.best_planes(), self.taps.grain());
         let mut best = Layout::whole(self.mask, fewest);
         let mut best_pace = self.pace(&best, costs);
         for planes in (fewest..=MOST_PLANES.min(fewest + MOST_EXTRA_PLANES)).step_by(grain) {
             // The coarser the cuts, the longer the lags across them.
             for spacing in (grain.ilog2()..=planes.ilog2()).rev().map(|level| 1 << level) {
-                for (time, stages) in self.balanced_cuts(planes, spacing, costs.links.len()) {
+                for (time, stages) in self.balanced_cuts(planes, spacing, most_stages) {
                     if job_pace(costs.scale * time, stages.len(), costs) < best_pace {
                         let layout = Layout { mask: self.mask, stages };
                         let pace = self.pace(&layout, costs);
@@ -98,22 +100,13 @@ impl<'a> Workload<'a> {
 
     /// The time a heap of the whole job, proof and all.
     pub fn pace(&self, layout: &Layout, costs: &Costs) -> f64 {
-        let stages = layout.stages.len();
-        let mut times: Vec<_> = (0..stages).map(|stage| costs.scale * self.time(layout, stage)).collect();
+        let (stages, feeds) = (layout.stages.len(), layout.feeds(self.taps));
+        let times = self.times_with(layout, &feeds, costs);
         if stages == 1 {
             return job_pace(times[0], 1, costs);
         }
         let delay = costs.links[..stages].iter().map(|link| link.delay).fold(0.0, f64::max);
-        let overhead = costs.links[..stages].iter().map(|link| link.overhead).fold(0.0, f64::max);
-        let feeds = layout.feeds(self.taps);
         let onward: Vec<_> = (0..stages).map(|stage| Feed::onward_batch(&feeds, stage) as f64).collect();
-        for stage in 1..stages {
-            let sources = feeds[stage].iter().map(|feed| (feed.from, feed.batch() as f64));
-            for (other, batch) in sources.chain([(stage - 1, onward[stage])]) {
-                times[stage] += overhead / batch;
-                times[other] += overhead / batch;
-            }
-        }
         let mut sieve = (1.0 + COUPLING * stages as f64) * times.iter().copied().fold(0.0, f64::max);
         // A batch must go up to each feed's source and come back before the stage runs out of slack.
         for (stage, feeds) in feeds.iter().enumerate() {
@@ -126,14 +119,29 @@ impl<'a> Workload<'a> {
         job_pace(sieve, stages, costs)
     }
 
-    /// The time a heap of one stage, before it is scaled.
-    pub fn time(&self, layout: &Layout, stage: usize) -> f64 {
-        let top = if stage == 0 { self.top_time(layout.planes()) } else { 0.0 };
-        top + self.stage_time(layout.planes(), layout.stages[stage].clone())
+    /// The time a heap of each stage, with its messages.
+    pub fn times(&self, layout: &Layout, costs: &Costs) -> Vec<f64> {
+        self.times_with(layout, &layout.feeds(self.taps), costs)
+    }
+
+    fn times_with(&self, layout: &Layout, feeds: &[Vec<Feed>], costs: &Costs) -> Vec<f64> {
+        let planes = layout.planes();
+        let mut times =
+            Vec::from_iter(layout.stages.iter().map(|own| costs.scale * self.stage_time(planes, own.clone())));
+        times[0] += costs.scale * self.top_time(planes);
+        let overhead = costs.links[..times.len()].iter().map(|link| link.overhead).fold(0.0, f64::max);
+        for stage in 1..times.len() {
+            let sources = feeds[stage].iter().map(|feed| (feed.from, feed.batch()));
+            for (other, batch) in sources.chain([(stage - 1, Feed::onward_batch(feeds, stage))]) {
+                times[stage] += overhead / batch as f64;
+                times[other] += overhead / batch as f64;
+            }
+        }
+        times
     }
 
     fn stage_time(&self, planes: usize, own: Range<usize>) -> f64 {
-        SOURCE_PLANE * planes as f64 + own.map(|target| self.plane_time(planes, target)).sum::<f64>()
+        sources_time(planes, &own) + own.map(|target| self.plane_time(planes, target)).sum::<f64>()
     }
 
     fn plane_time(&self, planes: usize, target: usize) -> f64 {
@@ -157,7 +165,7 @@ impl<'a> Workload<'a> {
         for target in 0..planes {
             below.push(below[target] + self.plane_time(planes, target));
         }
-        let time = |own: &Range<usize>| SOURCE_PLANE * planes as f64 + below[own.end] - below[own.start];
+        let time = |own: &Range<usize>| sources_time(planes, own) + below[own.end] - below[own.start];
         let with_stage = |lower: &[(f64, Vec<Range<usize>>)], end: usize, extra: f64| {
             // Only a stage with extra work may be empty.
             let fitting = lower.iter().filter(|(_, stages)| stages[0].end < end || extra > 0.0);
@@ -178,6 +186,10 @@ impl<'a> Workload<'a> {
         }
         best
     }
+}
+
+fn sources_time(planes: usize, own: &Range<usize>) -> f64 {
+    SOURCE_PLANE * planes as f64 + FED_PLANE * (planes - own.end) as f64
 }
 
 /// The time a heap of a job whose pipeline takes `sieve`. What the provers cannot do meanwhile, all workers share.
@@ -203,7 +215,7 @@ mod tests {
     fn layout(taps: &TapTable, indices: u16, workers: usize, delay: f64, task: f64) -> Layout {
         let mix = ValueMix::of(MASK, &Vec::from_iter((0..indices).map(|index| 2 * index)));
         let costs = Costs { scale: 1.0, task, links: vec![LinkCosts { delay, overhead: 200.0 }; workers] };
-        Workload::new(MASK, taps, &mix).best_layout(&costs)
+        Workload::new(MASK, taps, &mix).best_layout(&costs, workers)
     }
 
     #[test]

@@ -22,6 +22,8 @@ pub struct Attempt {
     pub mix: ValueMix,
     /// The stages, once they have begun.
     pub stages: Option<Stages>,
+    /// The workers below this get no more tasks as provers, for they are to have stages.
+    pub reserved: usize,
     /// The heaps below this are proved and handed over.
     pub proved: u64,
     /// Those below this are in tasks.
@@ -55,6 +57,7 @@ impl Attempt {
             table: TapTable::new(plan.mask, short),
             mix: plan.mix,
             stages: None,
+            reserved: 0,
             proved: start,
             tasked: start,
             sieved: start,

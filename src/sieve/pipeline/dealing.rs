@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::Lead;
 use super::attempt::Attempt;
 use super::message::{Answer, Message, News, Order, Task};
+use crate::sieve::planes::halo;
 use crate::sieve::proof::{Choice, Fit, Witnesses};
 
 /// Tasks that a prover holds at once, so that it has the next while the lead is busy.
@@ -44,7 +45,9 @@ impl Choosing {
 
 impl Lead<'_> {
     pub(super) fn deal_to_provers(&mut self, attempt: &mut Attempt) {
-        while let Some(prover) = (attempt.sievers()..self.in_hand.len()).min_by_key(|&worker| self.in_hand[worker])
+        // The last ones first, since the first are the next to be wanted for stages.
+        let provers = (attempt.sievers().max(attempt.reserved)..self.in_hand.len()).rev();
+        while let Some(prover) = provers.clone().min_by_key(|&worker| self.in_hand[worker])
             && self.in_hand[prover] < TASKS_IN_HAND
             && let Some(task) = self.next_task(attempt)
         {
@@ -79,14 +82,14 @@ impl Lead<'_> {
             if attempt.doubt().is_some_and(|doubt| doubt < heaps.start) {
                 return None;
             }
-            let (shares, sample_end) = (self.in_hand.len(), heaps.end);
+            let (shares, sample_end, halo) = (self.in_hand.len(), heaps.end, halo(&attempt.short));
             let is_in_budget = self.choosing.spent * CHOOSING_BUDGET < self.transport.clock() * shares as u32;
             match (self.worker.witnesses.fit(mask, &mix, attempt.proved), self.choosing.shares_out) {
                 (Fit::Lacking, 1..) => return None,
                 (fit, 0) if fit == Fit::Lacking || fit == Fit::Poor && is_in_budget => {
                     self.choosing.shares_out = shares;
                     for share in 0..shares {
-                        let choice = Choice { mask, proved: attempt.proved, sample_end, mix, share, shares };
+                        let choice = Choice { mask, proved: attempt.proved, halo, sample_end, mix, share, shares };
                         attempt.waiting.push_front(Task::Choose(choice));
                     }
                 }

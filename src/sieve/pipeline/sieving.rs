@@ -20,12 +20,10 @@ const LONGEST_RANGE: f64 = 2e8;
 /// The lead alone sieves so few heaps as this.
 const WORTH_A_PIPELINE: u64 = 16 * BLOCK as u64;
 /// Layouts are weighed again after this many heaps, or once the pace of the one in use has moved by this share.
-const BETWEEN_WEIGHINGS: u64 = 4 * PARCEL;
+const BETWEEN_WEIGHINGS: u64 = 8 * PARCEL;
 const PACE_MOVED: f64 = 0.05;
 /// Priming new stages costs as much as sieving some ten thousand heaps, so they must save this share of the time.
 const WORTH_NEW_STAGES: f64 = 0.03;
-/// A prover that becomes a stage must first finish the tasks that it holds, so that must save more.
-const WORTH_MORE_STAGES: f64 = 0.15;
 
 impl Lead<'_> {
     /// Sieves the heaps of one more task, and queues that task.
@@ -57,21 +55,24 @@ impl Lead<'_> {
             && start < stages.weighed_at + BETWEEN_WEIGHINGS
             && (pace / stages.pace - 1.0).abs() < PACE_MOVED
             && start > BETWEEN_WEIGHINGS
+            && attempt.reserved == 0
         {
             return (stages.layout.clone(), pace);
         }
 
-        let mut layout = if plan.horizon - start < WORTH_A_PIPELINE {
-            Layout::whole(attempt.mask, workload.best_planes())
-        } else {
-            workload.best_layout(&self.costs)
-        };
+        let workers = if plan.horizon - start < WORTH_A_PIPELINE { 1 } else { self.in_hand.len() };
+        let mut layout = workload.best_layout(&self.costs, workers);
+        let is_worth_it = |layout: &Layout| now.is_none_or(|(_, old)| pace_of(layout) < (1.0 - WORTH_NEW_STAGES) * old);
+        // All would wait for a prover to finish the tasks that it holds. It gets no more, and takes a stage later.
+        let free = (attempt.sievers()..workers).find(|&worker| self.in_hand[worker] > 0).unwrap_or(workers);
+        attempt.reserved = 0;
+        if layout.stages.len() > free {
+            attempt.reserved = if is_worth_it(&layout) { layout.stages.len() } else { 0 };
+            layout = workload.best_layout(&self.costs, free);
+        }
         let mut pace = pace_of(&layout);
-        let takes_busy_provers =
-            self.in_hand[..layout.stages.len()].iter().skip(attempt.sievers()).any(|&tasks| tasks > 0);
-        let worth = if takes_busy_provers { WORTH_MORE_STAGES } else { WORTH_NEW_STAGES };
         match now {
-            Some((stages, old_pace)) if pace > (1.0 - worth) * old_pace => {
+            Some((stages, old_pace)) if !is_worth_it(&layout) => {
                 (layout, pace) = (stages.layout.clone(), old_pace);
             }
             _ => {
@@ -100,7 +101,8 @@ impl Lead<'_> {
         values.reserve_exact((end - start) as usize);
 
         let workload = Workload::new(attempt.mask, &attempt.table, &attempt.mix);
-        let expected = |stage: usize| workload.time(layout, stage) * (end - start) as f64;
+        let times = workload.times(layout, &self.costs);
+        let expected = |stage: usize| times[stage] / self.costs.scale * (end - start) as f64;
         for (stage, planes) in layout.stages.iter().enumerate().skip(1).rev() {
             let is_theirs = |index: u16| planes.contains(&usize::from(index / 8));
             let further = further.iter().copied().filter(|exclusion| is_theirs(exclusion.index)).collect();

@@ -46,7 +46,7 @@ impl Known {
 
     fn witnesses(&self, kernel: Kernel, start: u64) -> Witnesses {
         let (mask, mix) = (self.mask, ValueMix::of(self.mask, &self.first));
-        let choice = Choice { mask, proved: 1 << 16, sample_end: start, mix, share: 0, shares: 1 };
+        let choice = Choice { mask, proved: 1 << 16, halo: CHUNK, sample_end: start, mix, share: 0, shares: 1 };
         Witnesses::choose(kernel, &self.game, &self.history(start, None), &choice, &mut || ()).unwrap()
     }
 }
@@ -86,8 +86,15 @@ fn a_witness_beyond_reach_is_found_and_counts_in_the_depth() {
         let (mut values, mut history) = (vec![1; start as usize + 1], History::whole());
         (values[deep], values[start as usize]) = (partner, 4);
         history.extend(&values);
-        let choice =
-            Choice { mask, proved: start, sample_end: start, mix: ValueMix::of(mask, &values), share: 0, shares: 1 };
+        let choice = Choice {
+            mask,
+            proved: start,
+            halo: CHUNK,
+            sample_end: start,
+            mix: ValueMix::of(mask, &values),
+            share: 0,
+            shares: 1,
+        };
         let witnesses = Witnesses::choose(kernel, &game, &history, &choice, &mut || ()).unwrap();
         let outcome = Prover::new(kernel, &game).prove(&witnesses, &history, start..start + 1, &mut || ());
         assert_eq!((outcome.end, outcome.depth == deep as u64), (proved, partner == 2));
@@ -126,7 +133,7 @@ proptest! {
         let expected = heaps.clone().find(lacks_witness).unwrap_or(heaps.end);
         history.extend(&values);
         let mix = ValueMix::of(mask, &values);
-        let choice = Choice { mask, proved: start, sample_end: start, mix, share: 0, shares: 1 };
+        let choice = Choice { mask, proved: start, halo: CHUNK, sample_end: start, mix, share: 0, shares: 1 };
         for kernel in Kernel::to_test() {
             let witnesses = Witnesses::choose(kernel, &game, &history, &choice, &mut || ()).unwrap();
             let proved = Prover::new(kernel, &game).prove(&witnesses, &history, heaps.clone(), &mut || ());

@@ -26,6 +26,7 @@ const MOST_WITNESSES: usize = 384;
 const USED_UP: u64 = 16;
 /// Other heaps will still be open then, so this many more witnesses are fitted to the sample afresh.
 const SPARES: usize = 64;
+const LEAST_REACH: u64 = 1 << 14;
 const LEAST_SAMPLE: u64 = 1 << 12;
 const LARGEST_SAMPLE: u64 = 1 << 16;
 
@@ -60,6 +61,8 @@ pub struct Choice {
     pub mask: Mask,
     /// The proved heaps: at least `8 * RUN`.
     pub proved: u64,
+    /// The longest lag of a short tap.
+    pub halo: u64,
     /// The sample ends here, no sooner than they do, and has this mix.
     pub sample_end: u64,
     pub mix: ValueMix,
@@ -87,8 +90,9 @@ impl Witnesses {
         choice: &Choice,
         pause: &mut dyn FnMut(),
     ) -> Result<Self> {
-        let &Choice { mask, proved, sample_end, mix, share, shares } = choice;
-        let reach = (proved / 4).min(CHUNK) as usize / RUN * RUN;
+        let &Choice { mask, proved, halo, sample_end, mix, share, shares } = choice;
+        // Values are about as varied as they will get once the rare heaps end, and longer lags only cost cache.
+        let reach = halo.next_power_of_two().clamp(LEAST_REACH, CHUNK).min(proved / 4) as usize / RUN * RUN;
         let sample = sample_end - (proved / 16).clamp(LEAST_SAMPLE, LARGEST_SAMPLE).min(proved / 2)..sample_end;
         let first = past.values(0..reach as u64 + 1)?;
 

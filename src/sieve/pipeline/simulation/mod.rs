@@ -3,6 +3,7 @@
 //! A `Model` says what work and messages cost, and what the links carry. The tests have a `seeded` one, which delays
 //! and interleaves at random, and `projection` has one that times the real work.
 
+mod absence;
 mod network;
 #[cfg(feature = "internals")]
 pub mod projection;

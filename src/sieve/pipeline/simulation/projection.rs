@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::network::Time;
 use super::{Link, Model, simulate};
+use crate::cluster::{decode, encode};
 use crate::game::Nimber;
 use crate::note;
 use crate::sieve::pipeline::message::Order;
@@ -90,15 +91,15 @@ impl Model for Projection {
             self.links.values_mut().for_each(|link| link.stale = link.pushed);
         }
         let began = Instant::now();
-        black_box(postcard::to_stdvec(message).expect("messages are plain data"));
+        black_box(encode(message));
         (self.delay, CALL + nanoseconds(began.elapsed()))
     }
 
     fn receiving(&mut self, message: &Message) -> Time {
-        let bytes = postcard::to_stdvec(message).expect("messages are plain data");
+        let bytes = encode(message);
         let began = Instant::now();
         // One copy brings it in.
-        black_box(postcard::from_bytes::<Message>(&black_box(bytes.clone())).expect("it was just encoded"));
+        black_box(decode::<Message>(&black_box(bytes.clone())));
         CALL + nanoseconds(began.elapsed())
     }
 
@@ -121,9 +122,11 @@ impl Model for Projection {
         // Probes, and what is left of earlier stages, are thrown away unread.
         let Some(((layout, start), fresh)) = self.stages.as_ref().zip(fresh) else { return };
         let limit = if from == 0 { OPEN } else { 8 * layout.stages[from].end as u16 };
-        let values = self.values.iter().skip(*start as usize + fresh * STEP).chain(self.values.iter().rev());
-        for (index, &value) in steps.as_flattened_mut().iter_mut().zip(values) {
-            *index = Some(layout.mask.index(value)).filter(|&index| index < limit).unwrap_or(OPEN);
+        let (indices, mask) = (steps.as_flattened_mut(), layout.mask);
+        let known = self.values.get(*start as usize + fresh * STEP..).unwrap_or_default();
+        indices.fill(0);
+        for (index, &value) in indices.iter_mut().zip(known) {
+            *index = if mask.index(value) < limit { mask.index(value) } else { OPEN };
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::{Condvar, MutexGuard};
 use std::time::{Duration, Instant};
 
+use super::absence::Absence;
 use super::network::{Event, Time};
 use super::{Model, Shared, Wish, World};
 use crate::sieve::pipeline::{Message, Patience, Transport};
@@ -15,12 +16,14 @@ pub(super) struct Simulated<'a, M: Model> {
     worker: usize,
     /// When the work that is not logged yet began.
     since: Instant,
+    absence: Absence,
     busy: Time,
 }
 
 impl<'a, M: Model> Simulated<'a, M> {
     pub fn join(shared: &'a Shared<M>, worker: usize) -> Self {
-        let mut this = Self { shared, world: None, worker, since: Instant::now(), busy: 0.0 };
+        let mut this =
+            Self { shared, world: None, worker, since: Instant::now(), absence: Absence::start(), busy: 0.0 };
         this.await_turn(shared.world.lock().expect("no worker has panicked"));
         this.since = Instant::now();
         this
@@ -32,7 +35,7 @@ impl<'a, M: Model> Simulated<'a, M> {
 
     /// Logs the work so far, and does `act`, whose own time does not count.
     fn pause<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
-        let took = self.since.elapsed();
+        let took = self.absence.deduct(self.since.elapsed());
         let time = self.world().model.work(took);
         self.log(Event::Work(time));
         let result = act(self);
@@ -64,6 +67,7 @@ impl<'a, M: Model> Simulated<'a, M> {
     fn await_turn(&mut self, world: MutexGuard<'a, World<M>>) {
         let world = self.shared.turns[self.worker].wait_while(world, |world| world.running != self.worker);
         self.world = Some(world.expect("no worker has panicked"));
+        self.absence = Absence::start();
     }
 
     fn post(&mut self, receivers: impl Iterator<Item = usize>, is_broadcast: bool, message: &Message) {
