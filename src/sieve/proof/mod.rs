@@ -7,6 +7,7 @@
 mod cache;
 mod prover;
 mod rows;
+mod sliced;
 mod splits;
 #[cfg(test)]
 mod tests;

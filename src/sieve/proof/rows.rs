@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::sliced::{HEAPS, Pair, Pattern, Sliced};
 use crate::Result;
 use crate::game::Nimber;
 use crate::sieve::history::{Archive, for_each_run};
@@ -12,12 +13,6 @@ use crate::sieve::kernel::{Aligned, Kernel, Simd, WIDEST, with_simd};
 
 /// The heaps in the widest tile. The range is padded to a multiple of it with zeros, which need no witnesses.
 pub const TILE: usize = 16 * 8 * WIDEST;
-/// The words of a row that are worked on at a time, in registers.
-const WORDS: usize = 16;
-const SLICES: usize = Nimber::BITS as usize;
-
-/// A value at even heaps, and the one that stands for it at odd heaps.
-pub type Pair = [Nimber; 2];
 
 pub struct Rows {
     /// The heaps to prove.
@@ -33,14 +28,6 @@ pub struct Rows {
     /// A bit for each heap, in a row for each frequent value.
     pub bits: Aligned,
     stride: usize,
-}
-
-/// The values of `64 * WORDS` heaps, bit by bit. Comparing them so takes one operation a bit for a whole vector.
-#[derive(Clone, Copy)]
-struct Sliced {
-    slices: [[u64; WORDS]; SLICES],
-    /// The higher slices are not kept up: they stand for zeros.
-    width: usize,
 }
 
 impl Rows {
@@ -109,12 +96,12 @@ impl Rows {
             self.bound |= with_simd!(kernel, |_| split_into_bytes(run, low, high));
         })?;
 
-        self.sliced.resize((len - self.reach) / (64 * WORDS), Sliced { slices: [[0; WORDS]; SLICES], width: 0 });
+        self.sliced.resize((len - self.reach) / HEAPS, Sliced::default());
         // The heaps before the range need no slices of their own, and use those that the range will overwrite.
-        let before = (first..self.reach).step_by(64 * WORDS).map(|at| (at, 0));
-        for (at, place) in before.chain((self.reach..len).step_by(64 * WORDS).zip(0..)) {
+        let before = (first..self.reach).step_by(HEAPS).map(|at| (at, 0));
+        for (at, place) in before.chain((self.reach..len).step_by(HEAPS).zip(0..)) {
             with_simd!(kernel, |simd| self.fill(simd, at, place, frequent));
-            if place % (TILE / (64 * WORDS)) == 0 {
+            if place % (TILE / HEAPS) == 0 {
                 pause();
             }
         }
@@ -125,14 +112,9 @@ impl Rows {
     #[inline(always)]
     fn fill<S: Simd>(&mut self, simd: S, at: usize, place: usize, frequent: &[Pair]) {
         let sliced = &mut self.sliced[place];
-        sliced.width = (Nimber::BITS - self.bound.leading_zeros()) as usize;
-        for (bytes, slices) in self.bytes.iter().zip(sliced.slices.chunks_exact_mut(8)).take(sliced.width.div_ceil(8)) {
-            for (word, bytes) in bytes[at..][..64 * WORDS].chunks_exact(64).enumerate() {
-                slices.iter_mut().zip(simd.bit_rows(bytes)).for_each(|(slice, bits)| slice[word] = bits);
-            }
-        }
+        sliced.load(simd, self.bytes.each_ref().map(|bytes| &bytes[at..]), self.bound);
         for (row, &pair) in self.bits.chunks_exact_mut(self.stride).zip(frequent) {
-            sliced.equal_to(simd, Pattern::new(pair, self.heaps.start), &mut row[at / 8..][..8 * WORDS]);
+            sliced.equal_to(simd, Pattern::new(pair, self.heaps.start), &mut row[at / 8..][..HEAPS / 8]);
         }
     }
 
@@ -153,7 +135,7 @@ impl Rows {
     #[inline(always)]
     pub fn exempt<S: Simd>(&self, simd: S, rare: Pair, at: usize, words: &mut [u64]) -> bool {
         let (pattern, mut any_above) = (Pattern::new(rare, self.heaps.start), 0);
-        for (words, sliced) in words.chunks_mut(WORDS).zip(&self.sliced[at / (64 * WORDS)..]) {
+        for (words, sliced) in words.chunks_mut(HEAPS / 64).zip(&self.sliced[at / HEAPS..]) {
             for (word, above) in words.iter_mut().zip(sliced.above(simd, pattern)) {
                 *word = !above;
                 any_above |= above;
@@ -172,66 +154,4 @@ fn split_into_bytes(values: &[Nimber], low: &mut [u8], high: &mut [u8]) -> Nimbe
         bound |= value;
     }
     bound
-}
-
-/// The values of a pair in the order in which the heaps of a slice have them.
-#[derive(Clone, Copy)]
-struct Pattern([Nimber; 2]);
-
-impl Pattern {
-    #[inline(always)]
-    fn new([even, odd]: Pair, first_heap: u64) -> Self {
-        Self(if first_heap.is_multiple_of(2) { [even, odd] } else { [odd, even] })
-    }
-
-    /// What eight heaps with these values have in a slice.
-    #[inline(always)]
-    fn byte(self, bit: usize) -> u8 {
-        let [first, second] = self.0.map(|value| (value >> bit) as u8 & 1);
-        (first * 0x55) | (second * 0xAA)
-    }
-
-    /// Those of the eight whose value has a bit beyond `width`.
-    #[inline(always)]
-    fn too_wide(self, width: usize) -> u8 {
-        Self(self.0.map(|value| Nimber::from(u32::from(value) >> width != 0))).byte(0)
-    }
-}
-
-/// The vectors in a slice, at their narrowest.
-const MOST_VECTORS: usize = 8 * WORDS / 16;
-
-impl Sliced {
-    /// Writes a bit for each heap that has its value of the pattern.
-    #[inline(always)]
-    fn equal_to<S: Simd>(&self, simd: S, pattern: Pattern, row: &mut [u8]) {
-        let differ = &mut [simd.splat(pattern.too_wide(self.width)); MOST_VECTORS][..8 * WORDS / S::BYTES];
-        for (bit, slice) in self.slices[..self.width].iter().enumerate() {
-            let wanted = simd.splat(pattern.byte(bit));
-            for (differ, bits) in differ.iter_mut().zip(bytemuck::bytes_of(slice).chunks_exact(S::BYTES)) {
-                *differ = simd.or(*differ, simd.xor(simd.load(bits), wanted));
-            }
-        }
-        for (&differ, bits) in differ.iter().zip(row.chunks_exact_mut(S::BYTES)) {
-            simd.store(simd.xor(differ, simd.splat(255)), bits);
-        }
-    }
-
-    /// A bit for each heap with more than that. The highest bit in which two values differ decides.
-    #[inline(always)]
-    fn above<S: Simd>(&self, simd: S, pattern: Pattern) -> [u64; WORDS] {
-        let (above, mut words) = (&mut [simd.splat(0); MOST_VECTORS][..8 * WORDS / S::BYTES], [0; WORDS]);
-        for (bit, slice) in self.slices[..self.width].iter().enumerate() {
-            // With a one in the pattern, a heap needs the same and a lead so far. With a zero, either will do.
-            let either = simd.splat(!pattern.byte(bit));
-            for (above, bits) in above.iter_mut().zip(bytemuck::bytes_of(slice).chunks_exact(S::BYTES)) {
-                let bits = simd.load(bits);
-                *above = simd.or(simd.and(*above, simd.or(bits, either)), simd.and(bits, either));
-            }
-        }
-        for (&above, bits) in above.iter().zip(bytemuck::bytes_of_mut(&mut words).chunks_exact_mut(S::BYTES)) {
-            simd.store(simd.and(above, simd.splat(!pattern.too_wide(self.width))), bits);
-        }
-        words
-    }
 }

@@ -8,7 +8,8 @@ use std::collections::BinaryHeap;
 
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Pair, Rows};
+use super::rows::Rows;
+use super::sliced::Pair;
 use super::splits::RUN;
 use crate::Result;
 use crate::game::{Game, Leaves, Nimber};
