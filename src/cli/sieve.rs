@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
+
 use super::numbers;
 use super::shared::JobFlags;
 use crate::Result;
@@ -44,6 +46,21 @@ pub struct Args {
     history: Option<u64>,
     #[command(flatten)]
     flags: JobFlags,
+}
+
+impl clap::ValueEnum for Engine {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Auto, Self::Classic, Self::Naive]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let (name, help) = match self {
+            Self::Auto => ("auto", "The vector sieve and proof, or whichever exact method suits the game better"),
+            Self::Classic => ("classic", "The scalar rare-value algorithm: the baseline"),
+            Self::Naive => ("naive", "The mex over every move: the definition"),
+        };
+        Some(PossibleValue::new(name).help(help))
+    }
 }
 
 pub fn run(args: Args) -> Result<Ending> {

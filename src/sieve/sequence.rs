@@ -31,14 +31,14 @@ const MOST_READ_FOR_MASK: u64 = 1 << 22;
 const EARLY_HEAPS: u64 = 1 << 15;
 
 /// How values are computed. All give the same values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
-    /// The vector sieve and proof, or whichever exact method suits the game better
+    /// The vector sieve and proof, or whichever exact method suits the game better.
     #[default]
     Auto,
-    /// The scalar rare-value algorithm: the baseline
+    /// The scalar rare-value algorithm: the baseline.
     Classic,
-    /// The mex over every move: the definition
+    /// The mex over every move: the definition.
     Naive,
 }
 
