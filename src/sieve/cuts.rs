@@ -228,6 +228,14 @@ mod tests {
     }
 
     #[test]
+    fn workers_that_are_busy_get_no_stage() {
+        let (taps, values) = (taps(1300), Vec::from_iter((0..96).map(|index| 2 * index)));
+        let costs = Costs { scale: 1.0, task: 30.0, links: vec![LinkCosts { delay: 1e3, overhead: 200.0 }; 16] };
+        let workload = Workload::new(MASK, &taps, &ValueMix::of(MASK, &values));
+        assert_eq!([1, 2, 3].map(|free| workload.best_layout(&costs, free).stages.len()), [1, 2, 3]);
+    }
+
+    #[test]
     fn a_slower_network_or_a_dearer_proof_has_fewer_stages() {
         let stages = |delay, task| layout(&taps(1300), 96, 16, delay, task).stages.len();
         assert!(stages(1e3, 30.0) >= 7);

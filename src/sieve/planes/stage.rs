@@ -9,7 +9,7 @@ use super::exclusions::Exclusions;
 use super::head::{Excluded, Head};
 use super::pairs::{self, Load};
 use super::sources::Sources;
-use super::tier::Tiers;
+use super::tier::{SLICE_EVERY, Tiers};
 use super::{BLOCK, Feed, Layout, OPEN, STEP, SUSPECT, Step, TapTable, open_heaps};
 use crate::game::Nimber;
 use crate::sieve::kernel::{Kernel, Simd, with_simd};
@@ -209,12 +209,14 @@ impl Stage {
         self.exclusions.clear(self.position);
     }
 
-    /// Applies the tiers whose blocks start here, and this step's slice of those for the next block.
+    /// Applies the tiers whose blocks start here, and any slice that is due of those for the next block.
     #[inline(always)]
     fn sift<S: Simd>(&mut self, simd: S, position: usize) {
         self.sources.blank(self.planes.clone(), position);
         let due = self.tiers.by_block.iter().filter(|tier| position & (tier.block - 1) == 0);
-        let slice = self.tiers.ahead.get(position % BLOCK / STEP).map(|tier| (tier, self.position + BLOCK));
+        let slice =
+            self.tiers.ahead.get(position % BLOCK / SLICE_EVERY).filter(|_| position.is_multiple_of(SLICE_EVERY));
+        let slice = slice.map(|tier| (tier, self.position + BLOCK));
         let stride = self.exclusions.stride();
         for (tier, start) in slice.into_iter().chain(due.map(|tier| (tier, position))) {
             tier.sift(simd, self.sources.before(start), self.exclusions.from(start), stride);

@@ -2,7 +2,8 @@
 //!
 //! It runs at the rate at which the CPU loads, so only fewer loads would help. Planes of single bits could skip the
 //! values that are out of season, but a vector of heaps holds most values. Leaving out the taps that seldom matter, and
-//! checking afterwards, gives too many wrong candidates.
+//! checking afterwards, gives too many wrong candidates. Windows that fit the first-level cache better lose as much in
+//! extra passes as they gain.
 
 use std::cmp::Reverse;
 
@@ -15,6 +16,8 @@ use crate::sieve::kernel::{Simd, or_runs};
 const BLOCKS: [usize; 4] = [STEP, 256, 512, BLOCK];
 /// So few stages are wide enough that waiting costs them less than cutting their far taps into slices would.
 const MOST_WIDE_STAGES: usize = 2;
+/// The heaps from one slice of the far taps to the next: as many as are in the shortest usual message.
+pub const SLICE_EVERY: usize = 2 * STEP;
 /// With this many taps it pays to take one source plane at a time, so that its window stays in the first-level cache
 /// while every tap reads it. With fewer, the extra passes cost more than that saves.
 const DENSE: usize = 350;
@@ -53,8 +56,8 @@ pub struct Tier {
 pub struct Tiers {
     /// Each is applied at the start of each of its blocks.
     pub by_block: Vec<Tier>,
-    /// For each step of a block, a slice of the taps that are applied to the next block. A stage that did them all at
-    /// once would keep the others waiting, and then wait for them.
+    /// Slices of the taps that are applied to the next block, spread over this one. A stage that did them all at once
+    /// would keep the others waiting, and then wait for them.
     pub ahead: Vec<Tier>,
 }
 
@@ -89,7 +92,7 @@ impl Tiers {
             tiers.by_block.push(Tier::new(block, &loads));
         }
         sort(&mut ahead, own.len());
-        let slices = ahead.chunks(ahead.len().div_ceil(BLOCK / STEP).max(1));
+        let slices = ahead.chunks(ahead.len().div_ceil(BLOCK / SLICE_EVERY).max(1));
         tiers.ahead.extend(slices.map(|loads| Tier::new(BLOCK, loads)));
         tiers
     }
