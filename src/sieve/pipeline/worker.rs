@@ -59,6 +59,8 @@ pub struct Worker {
     known: Vec<Nimber>,
     stage: Option<Stage>,
     prover: Prover,
+    /// The parcel being packed. It is kept only for its memory.
+    parcel: Vec<Nimber>,
 }
 
 impl Worker {
@@ -74,6 +76,7 @@ impl Worker {
             news: 0,
             stage: None,
             prover,
+            parcel: Vec::new(),
         }
     }
 
@@ -150,9 +153,12 @@ impl Worker {
         for_each_run(&self.history, heaps.start..outcome.end, |_, values| tally.record_common(values))
             .expect(IN_MEMORY);
         let completes_parcel = outcome.end == heaps.end && heaps.end.is_multiple_of(PARCEL);
-        let pack = self.setup.packer.filter(|_| completes_parcel);
-        let parcel =
-            pack.map(|pack| pack(&self.history.values(heaps.end - PARCEL..heaps.end).expect(IN_MEMORY), pause));
+        let parcel = self.setup.packer.filter(|_| completes_parcel).map(|pack| {
+            self.parcel.clear();
+            for_each_run(&self.history, heaps.end - PARCEL..heaps.end, |_, values| self.parcel.extend(values))
+                .expect(IN_MEMORY);
+            pack(&self.parcel, pause)
+        });
         Proof { heaps, tally, depth: outcome.depth, parcel }
     }
 }
