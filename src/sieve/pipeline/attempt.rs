@@ -30,6 +30,7 @@ pub struct Attempt {
     pub tasked: u64,
     /// Those below this have candidates.
     pub sieved: u64,
+    pub latest_range: Announced,
     /// Tasks that no worker has yet, the lowest heaps first.
     pub waiting: VecDeque<Task>,
     /// Ranges that have been through the proof, by their starts, and are not handed over yet.
@@ -47,6 +48,13 @@ pub struct Stages {
     pub pace: f64,
 }
 
+/// The first heap of a range of candidates, and the number of the news that brought them.
+#[derive(Clone, Copy)]
+pub struct Announced {
+    pub start: u64,
+    pub news: u64,
+}
+
 impl Attempt {
     pub fn new(plan: &Plan) -> Self {
         let ((short, long), start) = (taps::split_at(&plan.taps, LONG_LAG), plan.heaps.start);
@@ -61,6 +69,7 @@ impl Attempt {
             proved: start,
             tasked: start,
             sieved: start,
+            latest_range: Announced { start, news: 0 },
             waiting: VecDeque::new(),
             proofs: BTreeMap::new(),
             corrections: Vec::new(),

@@ -51,18 +51,19 @@ impl Lead<'_> {
             && self.in_hand[prover] < TASKS_IN_HAND
             && let Some(task) = self.next_task(attempt)
         {
-            self.give(prover, task);
+            self.give(attempt, prover, task);
         }
     }
 
     /// Has each stage do a task. Says whether there was one.
     pub(super) fn deal_to_stages(&mut self, attempt: &mut Attempt) -> bool {
-        let Some(own) = self.next_task(attempt) else { return false };
+        // The lead takes the latest, whose values may not have reached the others yet.
+        let Some(mut own) = self.next_task(attempt) else { return false };
         for worker in 1..attempt.sievers() {
             if self.in_hand[worker] < TASKS_IN_HAND
-                && let Some(task) = self.next_task(attempt)
+                && let Some(later) = self.next_task(attempt)
             {
-                self.give(worker, task);
+                self.give(attempt, worker, std::mem::replace(&mut own, later));
             }
         }
         let (answer, took) = self.worker.work(own, &mut *self.transport);
@@ -70,9 +71,12 @@ impl Lead<'_> {
         true
     }
 
-    fn give(&mut self, worker: usize, task: Task) {
+    fn give(&mut self, attempt: &Attempt, worker: usize, task: Task) {
         self.in_hand[worker] += 1;
-        self.order(worker, Order::Task { attempt: self.worker.attempt, task });
+        let (news, latest) = (self.worker.news, attempt.latest_range);
+        let can_skip_latest = latest.news == news && task.last_read() < latest.start;
+        let order = Order::Task { attempt: self.worker.attempt, task };
+        self.transport.send(worker, Message::Order { after_news: news - u64::from(can_skip_latest), order });
     }
 
     /// The next task that is worth doing and can be done. If a range wants other witnesses, choosing them comes first,

@@ -94,6 +94,16 @@ pub enum Task {
     Choose(Choice),
 }
 
+impl Task {
+    /// It needs the value of no later heap.
+    pub fn last_read(&self) -> u64 {
+        match self {
+            Self::Prove { heaps, .. } => heaps.end - 1,
+            Self::Choose(choice) => choice.sample_end - 1,
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Answer {
     Proof(Box<Proof>),

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::attempt::{Attempt, Stages};
+use super::attempt::{Announced, Attempt, Stages};
 use super::message::{Message, News, Order, Task};
 use super::{Lead, PARCEL};
 use crate::Result;
@@ -123,5 +123,6 @@ impl Lead<'_> {
             chunks: (first_chunk..).zip(Chunk::cut(values)).collect(),
             proved: attempt.proved,
         });
+        attempt.latest_range = Announced { start, news: self.worker.news };
     }
 }
