@@ -204,6 +204,8 @@ def test_ctrl_c_ends_a_long_call_and_its_threads(replayed):
     def threads():
         return set(os.listdir("/proc/self/task")) if sys.platform == "linux" else set()
 
+    # A shell starts background jobs with the signal ignored, and these calls would then never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     before = threads()
     calls = [lambda: nimsieve.compute("0.007", 2**30), lambda: nimsieve.find_period("0.007", 2**30)]
     for call in [*calls, replayed.depths, replayed.near]:
