@@ -155,7 +155,7 @@ fn every_table_compiles_as_latex_and_fits_the_page() {
     here.copy(&repository("results/grundy-2p35"), "archive");
     let mut exports = vec!["run --table depth", "run --values 999..", "run --range ..500", "dawson --table period"];
     exports.extend(["trees --family B_R_tB,tB", "trees --family B --values 0..1 --range 9..20", "census"]);
-    exports.extend(["archive --table counts --values 292..", "archive --table records", "archive --table rare"]);
+    exports.extend(["archive --table counts", "archive --table records", "archive --table rare"]);
     exports.extend(["archive --table zeros", "archive --table summary"]);
     let tables = String::from_iter(exports.iter().map(|words| here.text(&format!("export {words} --format latex"))));
     assert!(tables.contains("297 & 1 & 21544358589 & 21544358589 \\\\") && tables.contains("B\\_R\\_tB"));
