@@ -13,6 +13,7 @@ use super::pipeline::Lead;
 use super::plan::{FIRST_SIEVED, Plan};
 use super::scalar::{Classic, Cycle, Direct, View};
 use super::search::{DeepSearch, UnresolvedHeap};
+use super::taps::LONG_LAG;
 use super::{MaskChange, SieveParams, Tally, find_rare};
 use crate::game::periodicity::{self, Depths, Period};
 use crate::game::{Game, HeapValue, Leaves, NARROW_LIMIT, Nimber, Nimber16, Ruleset, VALUE_LIMIT, naive};
@@ -37,6 +38,7 @@ const EARLY_HEAPS: u64 = 1 << 15;
 /// shortlists are never the fastest method, and neither is `Direct` in a quiet spell.
 const FEW_SPLITS: u64 = 1 << 9;
 const FEW_TAPS: u64 = 1 << 12;
+const FEW_LONG_TAPS: usize = 256;
 const SMALL_VALUES: Nimber = 1024;
 /// With more splits than this, `Direct` is the fastest only where values grow so fast that the nearest moves decide.
 const MANY_SPLITS: u64 = 1 << 14;
@@ -229,7 +231,9 @@ impl Sequence {
         // The other methods hold every value in memory.
         let is_long = tally.heaps >= self.history.depth().max(History::DEFAULT_DEPTH);
         let is_quiet = has_planes && Plan::is_quiet(tally) && splits * u64::from(tally.largest()) <= MAX_WORK_OF_PLANES;
-        if has_planes && is_long || is_quiet && splits <= FEW_TAPS && tally.largest() < SMALL_VALUES {
+        let long = tally.rare.len() - tally.rare.partition_point(|rare| rare.heap < LONG_LAG);
+        let has_few_taps = splits <= FEW_TAPS && long <= FEW_LONG_TAPS;
+        if has_planes && is_long || is_quiet && has_few_taps && tally.largest() < SMALL_VALUES {
             return vec![Method::Planes];
         }
         let has_shortlists =

@@ -1,41 +1,65 @@
-//! Making shortlists: *sift* out the many values that a few runs reach, and *sweep* the other runs for those left.
+//! Making shortlists: *sift* out the many values that the best splits reach, and *sweep* the others for those left.
 
-use std::ops::{BitXor, Range};
 use std::time::Instant;
 
-use bytemuck::Pod;
-
+use super::ranking::{Pool, Ranking};
 use super::seeker::{Code, Goal, Seeker};
-use super::splits::{Known, Parts, RARE_RUN, RUN, RareParts, Splits, least_far_part};
+use super::sift::Sift;
+use super::splits::{Known, RareParts, Splits, least_far_part, rests};
 use super::sweep::sweep;
 use super::{Request, Shortlists};
-use crate::game::{Game, Nimber, Nimber16, VALUE_LIMIT};
+use crate::game::{Game, Nimber, Nimber16};
+use crate::sieve::Mask;
 use crate::sieve::history::History;
 use crate::sieve::kernel::{Kernel, Simd, with_simd};
 
-/// Sifting is in balance at so many splits for each strike, and for each split that is swept past the first round.
+/// Sifting is in balance at so many splits for each strike, and for each tick past the first round.
 /// These are measured, and the time changes little with them.
-const SIFTED_PER_STRIKE: f64 = 160.0;
-const SIFTED_PER_SWEPT: f64 = 0.04;
+const SIFTED_PER_STRIKE: f64 = 200.0;
+const SIFTED_PER_LATE_TICK: f64 = 50.0;
+/// Rare values are reached so often that the best parts of this many blocks do for them.
+const BLOCKS_WITH_MASK: usize = 512;
 /// The values that a list has besides those that must be proved. With a mask, the lead finds any more cheaply.
-const UNPROVED: usize = 40;
+const UNPROVED: usize = 16;
 const UNPROVED_WITH_MASK: usize = 3;
 
 /// The values that each call is given must agree with those of earlier calls.
 pub struct Finder {
     pub(super) kernel: Kernel,
     pub(super) rare: RareParts,
+    /// The mask that the classes are for. Only a split with a rare part reaches one of its common values. Without a
+    /// mask, there are none.
+    mask: Option<Mask>,
+    common: Class,
+    others: Class,
     seekers: Vec<Seeker>,
-    /// How many runs to sift of all splits, and of those with a rare part. The latest group is the guide.
-    to_sift: [f64; 2],
-    /// A byte for each place, since storing one is several times as fast as setting a bit.
-    marks: Vec<u8>,
+    sifts: (Sift<Nimber16>, Sift<Nimber>),
+}
+
+/// What has been learnt about reaching one class of values.
+struct Class {
+    ranking: Ranking,
+    /// How many splits of a heap to sift for them, for each value below the bound. The latest group is the guide.
+    to_sift: f64,
+}
+
+impl Default for Class {
+    fn default() -> Self {
+        Self { ranking: Ranking::default(), to_sift: 4.0 }
+    }
+}
+
+impl Class {
+    /// Moves `to_sift` towards the balance, by a step too small to swing about it.
+    fn approach(&mut self, balance: f64) {
+        self.to_sift = (self.to_sift * (balance / self.to_sift).clamp(0.25, 16.0).powf(0.2)).max(0.1);
+    }
 }
 
 impl Finder {
     pub fn new(kernel: Kernel) -> Self {
-        let (rare, seekers, marks) = Default::default();
-        Self { kernel, rare, seekers, to_sift: [8.0; 2], marks }
+        let (rare, mask, common, others, seekers, sifts) = Default::default();
+        Self { kernel, rare, mask, common, others, seekers, sifts }
     }
 
     /// `history` has every value so far. The game must allow the equal splits of large heaps.
@@ -46,122 +70,71 @@ impl Finder {
     #[inline(always)]
     pub(super) fn find<S: Simd>(&mut self, simd: S, game: &Game, history: &History, request: &Request) -> Shortlists {
         let (Request { heaps, mask, proved }, known) = (request.clone(), Known::new(history));
-        let began = Instant::now();
-        self.rare.update(mask, &known);
-        let code = Code::<S>::new(known.bound);
-        // Only a split with a rare part reaches a common value. Those come first, for they bound the rare values.
-        let of_common = mask.map(|_| (true, Splits::with_rare_part(game, &known, heaps.start, &self.rare)));
-        let kinds = Vec::from_iter(of_common.into_iter().chain([(false, Splits::all(game, &known, heaps.start))]));
-
+        let (best, other_rare) = self.best_parts(game, &known, mask, heaps.start);
+        let (began, code) = (Instant::now(), Code::<S>::new(known.bound));
+        self.seekers.resize(heaps.len(), Seeker::new());
+        for (seeker, heap) in self.seekers.iter_mut().zip(heaps.clone()) {
+            seeker.reset(heap as u64, code.bound());
+        }
+        let best = Splits::with_parts(game, &known, heaps.start, best);
         match Nimber16::try_from(code.bound() - 1) {
-            Ok(_) => self.sift(
-                simd,
-                code,
-                &kinds,
-                heaps.clone(),
-                #[inline(always)]
-                |value| code.place(value) as Nimber16,
-            ),
-            Err(_) => self.sift(
-                simd,
-                code,
-                &kinds,
-                heaps.clone(),
-                #[inline(always)]
-                |value| code.place(value),
-            ),
+            Ok(_) => self.sifts.0.run(simd, code, &mut self.seekers, &best),
+            Err(_) => self.sifts.1.run(simd, code, &mut self.seekers, &best),
         }
-        for (is_common, splits) in &kinds {
-            let runs = self.runs_to_sift(*is_common, splits)..splits.runs();
-            let class = mask.map(|mask| [0, 1].map(|heap| code.set(|value| mask.is_common(heap, value) == *is_common)));
-            let goal = Goal { class: class.as_ref(), length: proved, runs: runs.len() };
-            let ticks = match code.bytes() {
-                2 => sweep::<S, 2>(simd, code, goal, &mut self.seekers, splits, runs.clone()),
-                3 => sweep::<S, 3>(simd, code, goal, &mut self.seekers, splits, runs.clone()),
-                _ => sweep::<S, 4>(simd, code, goal, &mut self.seekers, splits, runs.clone()),
-            };
-            self.adjust(*is_common, ticks.saturating_sub(runs.len() * heaps.len()));
+
+        let common = mask.map(|mask| [0, 1].map(|heap| code.set(|value| mask.is_common(heap, value))));
+        let rare = common.clone().map(|sets| sets.map(|set| Vec::from_iter(set.iter().map(|word| !word))));
+        // The common values come first, for they bound the rare ones.
+        if common.is_some() {
+            let splits = Splits::to_sweep(game, &known, heaps.start, &other_rare);
+            let balance = self.sweep(simd, code, common.as_ref(), proved, &splits);
+            self.common.approach(balance / f64::from(known.bound));
         }
-        let lists = self
-            .seekers
-            .iter()
-            .map(|seeker| seeker.shortlist(code, proved + if mask.is_some() { UNPROVED_WITH_MASK } else { UNPROVED }))
-            .collect();
+        let balance = self.sweep(simd, code, rare.as_ref(), proved, &Splits::all(game, &known, heaps.start));
+        self.others.approach(balance / f64::from(known.bound));
+
+        let length = proved + if mask.is_some() { UNPROVED_WITH_MASK } else { UNPROVED };
+        let lists = self.seekers.iter().map(|seeker| seeker.shortlist(code, length)).collect();
         Shortlists { first: heaps.start, far: least_far_part(&known, heaps.start), lists, took: began.elapsed() }
     }
 
-    fn runs_to_sift(&self, is_common: bool, splits: &Splits) -> usize {
-        (self.to_sift[usize::from(is_common)] as usize).min(splits.runs())
+    /// The parts to sift for the group from `first`, and the rare heaps that are not among them. Both are in order.
+    fn best_parts(&mut self, game: &Game, known: &Known, mask: Option<Mask>, first: usize) -> (Vec<usize>, Vec<usize>) {
+        if std::mem::replace(&mut self.mask, mask) != mask {
+            (self.common.ranking, self.others.ranking) = Default::default();
+        }
+        self.rare.update(mask, known);
+        let is_common = |heap: usize, value| mask.is_some_and(|mask| mask.is_common(heap as u64, value));
+        let (rare, any) = (Pool::Listed(&self.rare.heaps), Pool::Blocks(mask.map_or(usize::MAX, |_| BLOCKS_WITH_MASK)));
+        self.common.ranking.update(game, known, rare, &is_common);
+        self.others.ranking.update(game, known, any, &|heap, value| !is_common(heap, value));
+
+        let parts = |class: &Class| (class.to_sift * f64::from(known.bound)) as usize / rests(game, first).count();
+        let [mut best, other_rare] = self.common.ranking.best(rare, parts(&self.common));
+        best.append(&mut self.others.ranking.best(any, parts(&self.others))[0]);
+        best.sort();
+        (best, other_rare)
     }
 
-    /// Gives each heap a seeker, whose open values are those that the first runs miss.
+    /// Returns how many sifted splits would balance its work for one heap.
     #[inline(always)]
-    fn sift<S: Simd, T>(
+    fn sweep<S: Simd>(
         &mut self,
         simd: S,
         code: Code<S>,
-        kinds: &[(bool, Splits)],
-        heaps: Range<usize>,
-        place: impl Fn(Nimber) -> T + Copy,
-    ) where
-        T: Pod + Default + BitXor<Output = T>,
-    {
-        let mut sifted = Vec::new();
-        for (is_common, splits) in kinds {
-            for run in 0..self.runs_to_sift(*is_common, splits) {
-                let mut parts = Parts::new();
-                splits.read(run, &mut parts, place);
-                sifted.push(parts);
-            }
-        }
-        self.seekers.resize(heaps.len(), Seeker::new());
-        self.marks.resize(room::<T>(), 0);
-        let mut places = [T::default(); RUN];
-        for (offset, seeker) in self.seekers.iter_mut().enumerate() {
-            self.marks[..code.bound() as usize].fill(0);
-            for Parts { own, other, starts } in &sifted {
-                let other = &other[offset..];
-                if starts.is_empty() {
-                    for (split, &other) in other[..RUN].iter().enumerate() {
-                        places[split] = own[split] ^ other;
-                    }
-                    mark(&mut self.marks, &places);
-                } else {
-                    for (split, &start) in starts[..RARE_RUN].iter().enumerate() {
-                        places[split] = own[split] ^ other[start];
-                    }
-                    mark(&mut self.marks, &places[..RARE_RUN]);
-                }
-            }
-            seeker.reset(simd, (heaps.start + offset) as u64, &self.marks[..code.bound() as usize]);
-        }
-    }
-
-    /// Moves the runs to sift towards where they balance the strikes, and the ticks past the first round.
-    fn adjust(&mut self, is_common: bool, late_ticks: usize) {
-        let strikes: usize = self.seekers.iter().map(|seeker| seeker.strikes).sum();
-        let balance = strikes as f64 * SIFTED_PER_STRIKE / RUN as f64 + late_ticks as f64 * SIFTED_PER_SWEPT;
-        let to_sift = &mut self.to_sift[usize::from(is_common)];
-        let ratio = (balance / self.seekers.len() as f64 / *to_sift).clamp(0.25, 16.0);
-        *to_sift = (*to_sift * ratio.powf(0.2)).max(1.0);
-    }
-}
-
-/// With a mark for every place of this type, there are no bounds to check.
-const fn room<T>() -> usize {
-    if size_of::<T>() == size_of::<Nimber16>() { 1 << Nimber16::BITS } else { VALUE_LIMIT as usize }
-}
-
-/// A load may wait for the address of every store before it, so many places are loaded before any is marked.
-#[inline(always)]
-fn mark<T: Pod>(marks: &mut [u8], places: &[T]) {
-    let marks = &mut marks[..room::<T>()];
-    for bytes in bytemuck::cast_slice(places).as_chunks::<64>().0 {
-        let words: [u64; 8] = bytemuck::pod_read_unaligned(bytes);
-        for word in words {
-            for shift in (0..64).step_by(8 * size_of::<T>()) {
-                marks[(word >> shift) as usize % room::<T>()] = 1;
-            }
-        }
+        class: Option<&[Vec<u64>; 2]>,
+        length: usize,
+        splits: &Splits,
+    ) -> f64 {
+        let (goal, seekers) = (Goal { class, length, runs: splits.runs() }, &mut self.seekers[..]);
+        let ticks = match code.bytes() {
+            2 if code.has_riders() => sweep::<S, 2, true>(simd, code, goal, seekers, splits),
+            2 => sweep::<S, 2, false>(simd, code, goal, seekers, splits),
+            3 => sweep::<S, 3, false>(simd, code, goal, seekers, splits),
+            _ => sweep::<S, 4, false>(simd, code, goal, seekers, splits),
+        };
+        let strikes: usize = seekers.iter().map(|seeker| seeker.strikes).sum();
+        let late_ticks = ticks.saturating_sub(goal.runs * seekers.len());
+        (strikes as f64 * SIFTED_PER_STRIKE + late_ticks as f64 * SIFTED_PER_LATE_TICK) / seekers.len() as f64
     }
 }

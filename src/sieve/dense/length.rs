@@ -6,13 +6,17 @@ use super::MAX_PROVED;
 
 /// The length is chosen anew after this many heaps.
 const SAMPLE: usize = 2048;
-/// The share of the time that the lead's searches may take. One more proved value costs about half as much.
-const MAX_SEARCHING: f64 = 0.12;
+/// The share of the time that the lead's searches may take. One more proved value costs about as much.
+const MAX_SEARCHING: f64 = 0.08;
 /// Each proved value makes them several times fewer.
-const MIN_SEARCHING: f64 = MAX_SEARCHING / 16.0;
+const MIN_SEARCHING: f64 = MAX_SEARCHING / 4.0;
+/// What is remembered of a shorter list fades by this with each sample, so that it is tried again in the end.
+const FADING: f64 = 0.95;
 
 pub struct ListLength {
     pub proved: usize,
+    /// The share that the searches took when the lists were last one shorter.
+    searching_when_shorter: f64,
     /// Of the sample under way.
     began: Duration,
     heaps: usize,
@@ -23,6 +27,7 @@ impl ListLength {
     pub fn new(workers: usize, now: Duration) -> Self {
         Self {
             proved: (workers.ilog2() as usize).clamp(1, MAX_PROVED),
+            searching_when_shorter: 0.0,
             searching: Duration::ZERO,
             began: now,
             heaps: 0,
@@ -36,12 +41,14 @@ impl ListLength {
         if self.heaps < SAMPLE {
             return;
         }
-        let proved = match self.searching.div_duration_f64(now - self.began) {
-            ..MIN_SEARCHING => self.proved - 1,
-            MAX_SEARCHING.. => self.proved + 1,
-            _ => self.proved,
-        };
-        *self = Self { proved: proved.clamp(1, MAX_PROVED), ..Self::new(1, now) };
+        let searching = self.searching.div_duration_f64(now - self.began);
+        self.searching_when_shorter *= FADING;
+        if searching > MAX_SEARCHING {
+            (self.proved, self.searching_when_shorter) = (MAX_PROVED.min(self.proved + 1), searching);
+        } else if searching < MIN_SEARCHING && self.searching_when_shorter < MAX_SEARCHING {
+            self.proved = (self.proved - 1).max(1);
+        }
+        (self.began, self.heaps, self.searching) = (now, 0, Duration::ZERO);
     }
 }
 
@@ -54,7 +61,7 @@ mod tests {
         let mut length = ListLength::new(2, Duration::ZERO);
         (1..20).for_each(|now| length.record(SAMPLE, Duration::from_millis(500), Duration::from_secs(now)));
         assert_eq!(length.proved, MAX_PROVED);
-        (20..40).for_each(|now| length.record(SAMPLE, Duration::from_millis(1), Duration::from_secs(now)));
+        (20..80).for_each(|now| length.record(SAMPLE, Duration::from_millis(1), Duration::from_secs(now)));
         assert_eq!(length.proved, 1);
     }
 }

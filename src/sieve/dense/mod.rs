@@ -9,8 +9,10 @@
 
 mod finder;
 mod length;
+mod ranking;
 mod seeker;
 mod settle;
+mod sift;
 mod splits;
 mod sweep;
 #[cfg(test)]

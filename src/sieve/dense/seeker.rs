@@ -35,9 +35,19 @@ impl<S: Simd> Code<S> {
         1 << (self.tag_bits + Self::SLOT_BITS)
     }
 
+    /// Whether the tag is a byte and a few bits, which ride in the slot's byte. A shuffle ignores them there.
+    pub fn has_riders(self) -> bool {
+        (9..=8 + MAX_SLOTS.ilog2() - Self::SLOT_BITS).contains(&self.tag_bits)
+    }
+
     /// The bytes of a value: its slot, and then those of its tag.
     pub fn bytes(self) -> usize {
-        1 + self.tag_bits.div_ceil(8).max(1) as usize
+        if self.has_riders() { 2 } else { 1 + self.tag_bits.div_ceil(8).max(1) as usize }
+    }
+
+    #[inline(always)]
+    pub fn first_byte(slot: Nimber, tag: Nimber) -> u8 {
+        (slot | tag >> 8 << Self::SLOT_BITS) as u8
     }
 
     #[inline(always)]
@@ -49,7 +59,7 @@ impl<S: Simd> Code<S> {
     #[inline(always)]
     pub fn slot(value: Nimber) -> Nimber {
         let tag = Self::tag(value);
-        (value ^ tag ^ tag << 2 ^ tag >> 3) % S::SLOTS as Nimber
+        (value ^ tag ^ tag >> 3) % S::SLOTS as Nimber
     }
 
     #[inline(always)]
@@ -88,7 +98,7 @@ pub struct Goal<'a> {
 #[derive(Clone)]
 #[repr(C, align(64))]
 pub struct Seeker {
-    /// Byte by byte, the tag that each slot seeks.
+    /// Byte by byte, the tag that each slot seeks. With riders, the second is the byte that has them.
     pub tags: [[u8; MAX_SLOTS]; TAG_BYTES],
     sought: [Nimber; MAX_SLOTS],
     /// The first tick that each slot's value has met whole.
@@ -111,21 +121,26 @@ impl Seeker {
         Self { tags, sought, since, least: 0, heap: 0, open: Vec::new(), missed: SmallVec::new(), limit: 0, strikes: 0 }
     }
 
-    /// Takes up a heap. `marks` is not 0 at the places of the values that are reached.
-    #[inline(always)]
-    pub fn reset<S: Simd>(&mut self, simd: S, heap: u64, marks: &[u8]) {
+    /// Takes up a heap, with every value open.
+    pub fn reset(&mut self, heap: u64, bound: Nimber) {
         self.open.clear();
-        for marks in marks.as_chunks::<64>().0 {
-            let mut word = 0;
-            for at in (0..64).step_by(S::BYTES) {
-                word |= simd.equal(simd.load(&marks[at..]), simd.splat(0)) << at;
-            }
-            self.open.push(word);
-        }
+        self.open.resize(bound as usize / 64, u64::MAX);
         // No split of known heaps reaches the bound.
         self.missed.clear();
-        self.missed.push(marks.len() as Nimber);
+        self.missed.push(bound);
         self.heap = heap;
+    }
+
+    /// Closes the values at whose places `marks` is not 0.
+    #[inline(always)]
+    pub fn close<S: Simd>(&mut self, simd: S, marks: &[u8]) {
+        for (open, marks) in self.open.iter_mut().zip(marks.as_chunks::<64>().0) {
+            let mut unmarked = 0;
+            for at in (0..64).step_by(S::BYTES) {
+                unmarked |= simd.equal(simd.load(&marks[at..]), simd.splat(0)) << at;
+            }
+            *open &= unmarked;
+        }
     }
 
     /// Fills the slots at the start of a sweep.
@@ -189,8 +204,12 @@ impl Seeker {
         let value = Code::<S>::value(slot as Nimber, (place - first) as Nimber);
         let sought = select_unpredictable(value < self.limit, value, NO_VALUE);
         (self.sought[slot], self.since[slot]) = (sought, tick as u32);
-        for (tags, byte) in self.tags.iter_mut().zip(Code::<S>::tag(sought).to_le_bytes()).take(code.bytes() - 1) {
+        let tag = Code::<S>::tag(sought);
+        for (tags, byte) in self.tags.iter_mut().zip(tag.to_le_bytes()) {
             tags[slot] = byte;
+        }
+        if code.has_riders() {
+            self.tags[1][slot] = Code::<S>::first_byte(slot as Nimber, tag);
         }
     }
 

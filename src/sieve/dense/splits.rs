@@ -2,18 +2,23 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use super::GROUP;
 use crate::game::{Game, Leaves, Nimber};
 use crate::sieve::Mask;
 use crate::sieve::chunk::{CHUNK, Slice, with_values};
 use crate::sieve::history::History;
+use crate::sieve::kernel::{Simd, WIDEST};
 
-/// The splits of each heap in a run of neighbouring parts, and in a run of rare parts.
+/// The splits of each heap in a run of neighbouring parts, and in a run of scattered parts.
 pub const RUN: usize = 1024;
-pub const RARE_RUN: usize = 256;
-/// With so many rare heaps among its parts, a run of neighbours is the quicker way to sweep them, and to sift them.
+pub const SCATTERED_RUN: usize = 256;
+/// With so many rare heaps among its parts, a run of neighbours is the quicker way to sweep them.
 const MIN_RARE_IN_RUN: usize = RUN / 10;
-const MIN_RARE_TO_SIFT: usize = RUN / 4;
+
+/// One byte of the other part of each split in a scattered run.
+pub type Row = [u8; SCATTERED_RUN];
 
 /// Every value that is known, without a search for its chunk.
 pub struct Known<'a> {
@@ -75,13 +80,38 @@ impl<T: Copy + Default> Parts<T> {
     }
 }
 
+/// Makes row h of byte h of the codes from each start on, for a vector of h.
+#[inline(always)]
+pub fn transpose<S: Simd, T: Pod>(simd: S, codes: &[T], starts: &[usize], rows: &mut [Row]) {
+    let rows = &mut rows[..S::BYTES];
+    for (column, starts) in (0..SCATTERED_RUN).step_by(16).zip(starts.as_chunks::<16>().0) {
+        let mut vectors = [simd.splat(0); 16];
+        for (vector, &start) in vectors.iter_mut().zip(starts) {
+            *vector = simd.load(bytemuck::cast_slice(&codes[start..]));
+        }
+        for _ in 0..4 {
+            let before = vectors;
+            for nth in 0..8 {
+                [vectors[2 * nth], vectors[2 * nth + 1]] = simd.interleave(before[nth], before[nth + 8]);
+            }
+        }
+        for (row, vector) in vectors.into_iter().enumerate() {
+            let mut lanes = [0; WIDEST];
+            simd.store(vector, &mut lanes);
+            for lane in (0..S::BYTES).step_by(16) {
+                rows[lane + row][column..column + 16].copy_from_slice(&lanes[lane..lane + 16]);
+            }
+        }
+    }
+}
+
 /// Splits of what the first heap of a group has left after one take, and of the heaps after it.
 #[derive(Clone, Copy)]
 enum Run {
     /// One part is each of `RUN` from this on.
     Neighbours { rest: usize, part: usize },
-    /// One part is each of `RARE_RUN` from this place on in `Splits::scattered_rare`.
-    Rare { rest: usize, place: usize },
+    /// One part is each of `SCATTERED_RUN` from this place on in `Splits::parts`.
+    Scattered { rest: usize, place: usize },
 }
 
 /// Some far splits of each heap of a group. Some come twice, and near ones may come too.
@@ -89,8 +119,8 @@ pub struct Splits<'a> {
     known: &'a Known<'a>,
     /// In the order of their use.
     runs: Vec<Run>,
-    /// The rare heaps that are in no run of neighbours, in order.
-    scattered_rare: Vec<usize>,
+    /// Those of the scattered runs, in order.
+    parts: Vec<usize>,
 }
 
 impl<'a> Splits<'a> {
@@ -101,28 +131,36 @@ impl<'a> Splits<'a> {
             let parts = least_far_part(known, first)..(rest + GROUP) / 2 + 1;
             runs.extend(parts.step_by(RUN).map(|part| Run::Neighbours { rest, part }));
         }
-        Self { known, runs: scatter(&runs), scattered_rare: Vec::new() }
+        Self { known, runs: scatter(&runs), parts: Vec::new() }
     }
 
-    /// Every one that has a rare part.
-    pub fn with_rare_part(game: &Game, known: &'a Known, first: usize, rare: &RareParts) -> Self {
-        let (far, mut scattered_rare) = (least_far_part(known, first), Vec::new());
-        let (mut best_to_sift, mut runs) = (Vec::new(), Vec::new());
-        for heaps in rare.heaps[rare.count_below(far)..].chunk_by(|one, next| (one - far) / RUN == (next - far) / RUN) {
-            let part = heaps[0] - (heaps[0] - far) % RUN;
-            if heaps.len() < MIN_RARE_IN_RUN || part + RUN + game.longest_take() as usize > known.heaps {
-                scattered_rare.extend(heaps);
-                continue;
-            }
-            let list = if heaps.len() >= MIN_RARE_TO_SIFT { &mut best_to_sift } else { &mut runs };
-            list.extend(rests(game, first).map(|rest| Run::Neighbours { rest, part }));
-        }
+    /// Every one that has one of these parts, which are in order.
+    pub fn with_parts(game: &Game, known: &'a Known, first: usize, mut parts: Vec<usize>) -> Self {
+        parts.drain(..parts.partition_point(|&part| part < least_far_part(known, first)));
+        let mut runs = Vec::new();
         for rest in rests(game, first) {
             // A larger one leaves only near splits.
-            let places = 0..scattered_rare.partition_point(|&heap| heap < rest);
-            runs.extend(places.step_by(RARE_RUN).map(|place| Run::Rare { rest, place }));
+            let places = 0..parts.partition_point(|&part| part < rest);
+            runs.extend(places.step_by(SCATTERED_RUN).map(|place| Run::Scattered { rest, place }));
         }
-        Self { known, runs: [scatter(&best_to_sift), scatter(&runs)].concat(), scattered_rare }
+        Self { known, runs, parts }
+    }
+
+    /// The same, and with all their neighbours where they are crowded.
+    pub fn to_sweep(game: &Game, known: &'a Known, first: usize, parts: &[usize]) -> Self {
+        let (far, mut lone, mut runs) = (least_far_part(known, first), Vec::new(), Vec::new());
+        let parts = &parts[parts.partition_point(|&part| part < far)..];
+        for parts in parts.chunk_by(|one, next| (one - far) / RUN == (next - far) / RUN) {
+            let part = parts[0] - (parts[0] - far) % RUN;
+            if parts.len() < MIN_RARE_IN_RUN || part + RUN + game.longest_take() as usize > known.heaps {
+                lone.extend(parts);
+            } else {
+                runs.extend(rests(game, first).map(|rest| Run::Neighbours { rest, part }));
+            }
+        }
+        let splits = Self::with_parts(game, known, first, lone);
+        runs.extend(&splits.runs);
+        Self { runs: scatter(&runs), ..splits }
     }
 
     pub fn runs(&self) -> usize {
@@ -133,7 +171,7 @@ impl<'a> Splits<'a> {
     pub fn read<T: Copy + Default>(&self, run: usize, parts: &mut Parts<T>, code: impl Fn(Nimber) -> T + Copy) {
         parts.starts.clear();
         let (rest, place) = match self.runs[run] {
-            Run::Rare { rest, place } => (rest, place),
+            Run::Scattered { rest, place } => (rest, place),
             Run::Neighbours { rest, part } => {
                 self.known.read(part, &mut parts.own, code);
                 parts.own.reverse();
@@ -141,11 +179,11 @@ impl<'a> Splits<'a> {
                 return parts.read_other(0, self.known, least..least + RUN + GROUP - 1, code);
             }
         };
-        let last = self.scattered_rare.partition_point(|&heap| heap < rest) - 1;
-        // Where the other parts of two rare heaps overlap, they are read together.
+        let last = self.parts.partition_point(|&heap| heap < rest) - 1;
+        // Where the other parts of two parts overlap, they are read together.
         let (mut filled, mut unread) = (0, 0..0);
-        for split in 0..RARE_RUN {
-            let part = self.scattered_rare[last.min(place + RARE_RUN - 1 - split)];
+        for split in 0..SCATTERED_RUN {
+            let part = self.parts[last.min(place + SCATTERED_RUN - 1 - split)];
             let least = rest - part;
             if least > unread.end {
                 parts.read_other(filled, self.known, unread.clone(), code);

@@ -1,43 +1,39 @@
 //! The sweep: the runs come round and round, one each *tick*, until every heap of the group is done.
 
-use std::ops::Range;
-
 use super::GROUP;
 use super::seeker::{Code, Goal, Seeker};
-use super::splits::{Parts, RARE_RUN, RUN, Splits};
+use super::splits::{Parts, RUN, Row, SCATTERED_RUN, Splits, transpose};
 use crate::game::Nimber;
-use crate::sieve::kernel::{Simd, WIDEST};
+use crate::sieve::kernel::{Simd, WIDEST, ones};
 
 /// The vectors whose lanes share one bit for their hits.
 const FOLDED: usize = 4;
-/// For a heap that is done.
-const NEVER: usize = usize::MAX;
 
-type Transposed = [[u8; RARE_RUN]; WIDEST];
-
-/// Sweeps some runs for values that take `P` bytes. Returns the ticks of all heaps together.
-pub fn sweep<S: Simd, const P: usize>(
+/// Sweeps the splits for values that take `P` bytes. Returns the ticks of all heaps together.
+pub fn sweep<S: Simd, const P: usize, const RIDERS: bool>(
     simd: S,
     code: Code<S>,
     goal: Goal,
     seekers: &mut [Seeker],
     splits: &Splits,
-    runs: Range<usize>,
 ) -> usize {
     simd.enter(
         #[inline(always)]
-        || Sweep::<S, P>::new(simd, code, goal, seekers).run(splits, runs),
+        || Sweep::<S, P, RIDERS>::new(simd, code, goal, seekers).run(splits),
     )
 }
 
-struct Sweep<'a, S, const P: usize> {
+struct Sweep<'a, S, const P: usize, const RIDERS: bool> {
     simd: S,
     code: Code<S>,
     goal: Goal<'a>,
     seekers: &'a mut [Seeker],
     tick: usize,
-    /// For each heap, the tick before which it is to be reviewed.
+    /// For each vector of heaps, a bit for each that is not done.
+    seeking: [u64; GROUP / 16],
+    /// For each heap, the tick before which it is to be reviewed, and the least of those.
     due: [usize; GROUP],
+    next_due: usize,
     /// Rows with a bit for each lane in which a split reaches what its slot seeks, and the offset of each row's heap.
     hits: Vec<u8>,
     offsets: [usize; GROUP],
@@ -45,18 +41,19 @@ struct Sweep<'a, S, const P: usize> {
     places: Vec<u16>,
 }
 
-impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
+impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
     fn new(simd: S, code: Code<S>, goal: Goal<'a>, seekers: &'a mut [Seeker]) -> Self {
         let bytes = GROUP * RUN / FOLDED / 8 + WIDEST;
         let (hits, places) = (vec![0; bytes], vec![0; bytes]);
-        Self { simd, code, goal, seekers, tick: 0, due: [NEVER; GROUP], hits, offsets: [0; GROUP], places }
+        let (seeking, due, offsets) = ([0; _], [0; _], [0; _]);
+        Self { simd, code, goal, seekers, tick: 0, seeking, due, next_due: 0, hits, offsets, places }
     }
 
     #[inline(always)]
-    fn run(mut self, splits: &Splits, runs: Range<usize>) -> usize {
-        for (seeker, due) in self.seekers.iter_mut().zip(&mut self.due) {
+    fn run(mut self, splits: &Splits) -> usize {
+        for (offset, seeker) in self.seekers.iter_mut().enumerate() {
             seeker.begin(self.code, &self.goal);
-            *due = 0;
+            self.seeking[offset / S::BYTES] |= 1 << (offset % S::BYTES);
         }
         let (mut planes, mut ticks): ([Parts<u8>; P], _) = (std::array::from_fn(|_| Parts::new()), 0);
         let mut transposed = [[[0; _]; _]; P];
@@ -65,12 +62,12 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
             if seeking == 0 {
                 return ticks;
             }
-            let run = runs.start + self.tick % runs.len();
+            let run = self.tick % splits.runs();
             splits.read(
                 run,
                 &mut planes[0],
                 #[inline(always)]
-                |value| Code::<S>::slot(value) as u8,
+                |value| Code::<S>::first_byte(Code::<S>::slot(value), if RIDERS { Code::<S>::tag(value) } else { 0 }),
             );
             for (byte, plane) in planes[1..].iter_mut().enumerate() {
                 splits.read(
@@ -81,7 +78,7 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
                 );
             }
             if !planes[0].starts.is_empty() {
-                self.meet_rare_parts(&planes, &mut transposed);
+                self.meet_scattered(&planes, &mut transposed);
             } else if const { S::ACCUMULATORS > 8 } {
                 self.meet_neighbours::<4>(&planes);
             } else {
@@ -95,57 +92,59 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
     /// Returns how many heaps are not done.
     #[inline(always)]
     fn review(&mut self) -> usize {
-        let mut seeking = 0;
-        for (seeker, due) in self.seekers.iter_mut().zip(&mut self.due) {
-            if *due <= self.tick {
-                *due = seeker.review(self.code, &self.goal, self.tick).unwrap_or(NEVER);
+        if self.next_due <= self.tick {
+            self.next_due = usize::MAX;
+            for (first, seeking) in (0..GROUP).step_by(S::BYTES).zip(&mut self.seeking) {
+                for offset in ones(*seeking).map(|nth| first + nth) {
+                    if self.due[offset] <= self.tick {
+                        let due = self.seekers[offset].review(self.code, &self.goal, self.tick);
+                        *seeking ^= u64::from(due.is_none()) << (offset - first);
+                        self.due[offset] = due.unwrap_or(usize::MAX);
+                    }
+                    self.next_due = self.next_due.min(self.due[offset]);
+                }
             }
-            seeking += usize::from(*due != NEVER);
         }
-        seeking
+        self.seeking.iter().map(|seeking| seeking.count_ones() as usize).sum()
     }
 
     /// `N` heaps that are a vector apart share their loads.
     #[inline(always)]
     fn meet_neighbours<const N: usize>(&mut self, planes: &[Parts<u8>; P]) {
         for band in (0..GROUP).step_by(N * S::BYTES) {
-            let mut rows = 0;
-            for offset in band..band + S::BYTES {
-                let offsets = (0..N).map(|nth| offset + nth * S::BYTES);
-                if offsets.clone().filter(|&offset| self.due[offset] != NEVER).count() > N / 2 {
+            let (seeking, mut rows): ([u64; N], _) =
+                (std::array::from_fn(|nth| self.seeking[band / S::BYTES + nth]), 0);
+            for lane in ones(seeking.iter().fold(0, |any, seeking| any | seeking)) {
+                let (offset, is_seeking) = (band + lane, |&nth: &usize| seeking[nth] >> lane & 1 == 1);
+                if (0..N).filter(is_seeking).count() > N / 2 {
                     self.look_up::<N, RUN>(offset, planes, |byte| &planes[byte].other[offset..], rows);
                     rows += N;
                     continue;
                 }
-                for offset in offsets {
-                    if self.due[offset] != NEVER {
-                        self.look_up::<1, RUN>(offset, planes, |byte| &planes[byte].other[offset..], rows);
-                        rows += 1;
-                    }
+                for offset in (0..N).filter(is_seeking).map(|nth| offset + nth * S::BYTES) {
+                    self.look_up::<1, RUN>(offset, planes, |byte| &planes[byte].other[offset..], rows);
+                    rows += 1;
                 }
             }
             self.strike::<RUN>(planes, rows);
         }
     }
 
-    /// The other parts of one rare heap are neighbours, so those of a vector of heaps are loaded and transposed.
+    /// The other parts of one part are neighbours, so those of a vector of heaps are loaded and transposed.
     #[inline(always)]
-    fn meet_rare_parts(&mut self, planes: &[Parts<u8>; P], others: &mut [Transposed; P]) {
+    fn meet_scattered(&mut self, planes: &[Parts<u8>; P], others: &mut [[Row; WIDEST]; P]) {
         for band in (0..GROUP).step_by(S::BYTES) {
-            if self.due[band..band + S::BYTES].iter().all(|&due| due == NEVER) {
+            let seeking = self.seeking[band / S::BYTES];
+            if seeking == 0 {
                 continue;
             }
             for (plane, others) in planes.iter().zip(&mut *others) {
                 transpose(self.simd, &plane.other[band..], &plane.starts, others);
             }
-            let mut rows = 0;
-            for offset in band..band + S::BYTES {
-                if self.due[offset] != NEVER {
-                    self.look_up::<1, RARE_RUN>(offset, planes, |byte| &others[byte][offset - band], rows);
-                    rows += 1;
-                }
+            for (row, lane) in ones(seeking).enumerate() {
+                self.look_up::<1, SCATTERED_RUN>(band + lane, planes, |byte| &others[byte][lane], row);
             }
-            self.strike::<RARE_RUN>(planes, rows);
+            self.strike::<SCATTERED_RUN>(planes, seeking.count_ones() as usize);
         }
     }
 
@@ -170,7 +169,7 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
             self.offsets[row + nth] = offset + nth * S::BYTES;
             let seeker = &self.seekers[(offset + nth * S::BYTES).min(self.seekers.len() - 1)];
             for byte in 0..P {
-                tables[nth][byte] = simd.table(&seeker.tags[byte.saturating_sub(1)]);
+                tables[nth][byte] = simd.table(&seeker.tags[byte.checked_sub(1).unwrap_or(1)]);
                 others[nth][byte] = simd.load(&other[byte][nth.saturating_sub(1) * S::BYTES..]);
             }
         }
@@ -187,7 +186,7 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
                 }
                 for nth in 0..N {
                     let (slots, mut differences) = (simd.xor(owns[0], others[nth][0]), simd.splat(0));
-                    for byte in 1..P {
+                    for byte in usize::from(!RIDERS)..P {
                         let tags = simd.xor(owns[byte], others[nth][byte]);
                         differences = simd.or(differences, simd.xor(tags, simd.look_up(tables[nth][byte], slots)));
                     }
@@ -231,7 +230,7 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
         for &place in &self.places[..count] {
             let (first, mut lanes) = (8 * usize::from(place), self.hits[usize::from(place)]);
             let offset = self.offsets[first / (SPLITS / FOLDED)];
-            while lanes != 0 && self.due[offset] != NEVER {
+            while lanes != 0 && self.due[offset] != usize::MAX {
                 let (bit, seeker) =
                     (first % (SPLITS / FOLDED) + lanes.trailing_zeros() as usize, &mut self.seekers[offset]);
                 lanes &= lanes - 1;
@@ -241,40 +240,17 @@ impl<'a, S: Simd, const P: usize> Sweep<'a, S, P> {
                     let other = offset + if SPLITS == RUN { split } else { planes[0].starts[split] };
                     let byte = |byte: usize| planes[byte].own[split % RUN] ^ others[byte][other];
                     let slot = usize::from(byte(0)) % S::SLOTS;
-                    *option = (slot, (1..P).rev().fold(0, |tag, place| tag << 8 | Nimber::from(byte(place))));
+                    let riders = if RIDERS { Nimber::from(byte(0)) / S::SLOTS as Nimber } else { 0 };
+                    *option = (slot, (1..P).rev().fold(riders, |tag, place| tag << 8 | Nimber::from(byte(place))));
                     sought |= u32::from(seeker.tags[0][slot] == byte(1)) << vector;
                 }
                 while sought != 0 {
                     let (slot, tag) = options[sought.trailing_zeros() as usize % FOLDED];
                     if seeker.strike(self.code, &self.goal, slot, tag, self.tick) {
-                        self.due[offset] = 0;
+                        (self.due[offset], self.next_due) = (0, 0);
                     }
                     sought &= sought - 1;
                 }
-            }
-        }
-    }
-}
-
-/// `rows[h][i] = bytes[starts[i] + h]`, for a vector of h.
-#[inline(always)]
-fn transpose<S: Simd>(simd: S, bytes: &[u8], starts: &[usize], rows: &mut Transposed) {
-    for (column, starts) in (0..RARE_RUN).step_by(16).zip(starts.as_chunks::<16>().0) {
-        let mut vectors = [simd.splat(0); 16];
-        for (vector, &start) in vectors.iter_mut().zip(starts) {
-            *vector = simd.load(&bytes[start..]);
-        }
-        for _ in 0..4 {
-            let before = vectors;
-            for nth in 0..8 {
-                [vectors[2 * nth], vectors[2 * nth + 1]] = simd.interleave(before[nth], before[nth + 8]);
-            }
-        }
-        for (row, vector) in vectors.into_iter().enumerate() {
-            let mut lanes = [0; WIDEST];
-            simd.store(vector, &mut lanes);
-            for lane in (0..S::BYTES).step_by(16) {
-                rows[lane + row][column..column + 16].copy_from_slice(&lanes[lane..lane + 16]);
             }
         }
     }

@@ -52,7 +52,7 @@ pub trait Simd: Copy {
     fn at_least(self, a: Self::Vector, b: Self::Vector) -> u64;
     /// The first `SLOTS` bytes.
     fn table(self, bytes: &[u8]) -> Self::Table;
-    /// The byte of `table` at each of `slots`, which are below `SLOTS`.
+    /// The byte of `table` at each of `slots`, modulo `SLOTS`. They are below `MAX_SLOTS`.
     fn look_up(self, table: Self::Table, slots: Self::Vector) -> Self::Vector;
     /// Within each 16 bytes, the first eight of `a` and of `b` by turns, and the last eight.
     fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
@@ -97,6 +97,16 @@ pub fn or_runs<S: Simd, const N: usize>(simd: S, sums: &mut [S::Vector; N], byte
             *sum = simd.or(*sum, a(i));
         }
     }
+}
+
+/// The places of the bits that are set, in order.
+#[inline(always)]
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    (0..word.count_ones()).map(move |_| {
+        let bit = word.trailing_zeros() as usize;
+        word &= word - 1;
+        bit
+    })
 }
 
 /// The vector instructions in use.
@@ -234,7 +244,7 @@ mod tests {
         assert_eq!(bytes_of(simd.min(x, y)), each(&|i| a[i].min(b[i])));
         assert_eq!(simd.equal(x, simd.splat(b[0])), bits(&|i| a[i] == b[0]));
         assert_eq!(simd.at_least(x, y), bits(&|i| a[i] >= b[i]));
-        let slots = simd.and(y, simd.splat(S::SLOTS as u8 - 1));
+        let slots = simd.and(y, simd.splat(MAX_SLOTS as u8 - 1));
         assert_eq!(bytes_of(simd.look_up(simd.table(bytes), slots)), each(&|i| bytes[usize::from(b[i]) % S::SLOTS]));
         for (half, mixed) in simd.interleave(x, y).into_iter().enumerate() {
             assert_eq!(bytes_of(mixed), each(&|i| [a, b][i % 2][i / 16 * 16 + 8 * half + i % 16 / 2]));

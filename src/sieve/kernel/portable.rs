@@ -72,7 +72,7 @@ impl Simd for Portable {
 
     #[inline(always)]
     fn look_up(self, table: u8x16, slots: u8x16) -> u8x16 {
-        self.shuffle(table, slots)
+        self.shuffle(table, slots & self.splat(15))
     }
 
     #[inline(always)]

@@ -1,15 +1,16 @@
-//! Taps too long for planes. They seldom reach a value that has a plane, so each such exclusion is listed by itself.
+//! Taps too long for planes. They read the history, and each index that they exclude is listed by itself.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BLOCK, Correct, Exclusion, Grid, STEP};
+use super::{BLOCK, Correct, Exclusion, Grid, PLANES_PER_BYTE, STEP, bytes_from};
 use crate::Result;
 use crate::game::{HeapValue, Nimber16};
 use crate::ranges::cut_at_multiples;
 use crate::sieve::history::{CHUNK, Chunk, ValueSource};
-use crate::sieve::kernel::{Kernel, with_simd};
+use crate::sieve::kernel::{Kernel, Simd, ones, with_simd};
+use crate::sieve::mask::Index;
 use crate::sieve::taps::Tap;
 
 /// A range is cut short once it has this many exclusions, to bound their memory.
@@ -57,16 +58,23 @@ impl LongTaps {
 
     /// What the taps exclude in the planes, in order, for whole blocks of `heaps`. Returns the end of those blocks too.
     pub fn exclusions(&self, kernel: Kernel, grid: &Grid, heaps: Range<u64>) -> (Vec<Exclusion>, u64) {
-        let mut exclusions = Vec::new();
+        let (mut exclusions, mut sets) = (Vec::new(), [const { Vec::new() }; BLOCK / STEP]);
         for first in heaps.clone().step_by(BLOCK) {
-            let known = exclusions.len();
-            if known >= MAX_EXCLUSIONS {
+            if exclusions.len() >= MAX_EXCLUSIONS {
                 return (exclusions, first);
             }
-            with_simd!(kernel, |_| for sources in &self.taps {
-                list_exclusions(sources, grid, first, &mut exclusions);
+            with_simd!(kernel, |simd| for sources in &self.taps {
+                exclude(simd, sources, grid, first, &mut sets);
             });
-            exclusions[known..].sort_unstable_by_key(|exclusion| exclusion.heap);
+            for (first, planes) in (first..).step_by(STEP).zip(&mut sets).filter(|(_, planes)| !planes.is_empty()) {
+                for (at, heap) in (first..).take(STEP).enumerate() {
+                    for (plane, set) in (0..).zip(&*planes).filter(|(_, set)| set[at] != 0) {
+                        let indices = ones(set[at].into()).map(|bit| 8 * plane + bit as Index);
+                        exclusions.extend(indices.map(|index| Exclusion { heap, index }));
+                    }
+                }
+                planes.clear();
+            }
         }
         (exclusions, heaps.end)
     }
@@ -79,26 +87,36 @@ impl LongTaps {
     }
 }
 
-/// Lists what one tap excludes in the block from `first`.
+/// Adds what one tap excludes in the block from `first` to the planes of each step. Most steps have none, and stay empty.
 #[inline(always)]
-fn list_exclusions(sources: &TapSources, grid: &Grid, first: u64, exclusions: &mut Vec<Exclusion>) {
-    let (Tap { lag, value }, mask, first_cold) = (sources.tap, grid.mask, 8 * grid.planes() as u16);
+fn exclude<S: Simd>(simd: S, sources: &TapSources, grid: &Grid, first: u64, sets: &mut [Vec<[u8; STEP]>]) {
+    let (Tap { lag, value }, mask, first_cold) = (sources.tap, grid.mask, 8 * grid.planes() as Index);
     let limit = mask.common_value(0, first_cold).max(mask.common_value(1, first_cold));
+    // A burst's taps have values so high that only another burst brings them below the limit.
+    if [first, first + BLOCK as u64 - 1].iter().all(|&heap| sources.source(heap).0.least_xor(value) >= limit) {
+        return;
+    }
+    let mut block = [0; BLOCK];
     for run in cut_at_multiples(first - lag..first - lag + BLOCK as u64, CHUNK) {
-        let (chunk, at) = sources.source(run.start + lag);
-        // A burst's taps have values so high that only another burst brings them below the limit.
-        if chunk.least_xor(value) >= limit {
+        let ((chunk, at), len) = (sources.source(run.start + lag), (run.end - run.start) as usize);
+        block[(run.start + lag - first) as usize..][..len].copy_from_slice(&chunk.narrow()[at..][..len]);
+    }
+    for (sources, planes) in block.as_chunks::<STEP>().0.iter().zip(sets) {
+        if sources.iter().fold(Nimber16::MAX, |least, source| least.min(source ^ value)) >= limit {
             continue;
         }
-        let parts = chunk.narrow()[at..][..(run.end - run.start) as usize].chunks(STEP);
-        for (start, part) in (run.start + lag..).step_by(STEP).zip(parts) {
-            if part.iter().fold(Nimber16::MAX, |least, source| least.min(source ^ value)) >= limit {
-                continue;
-            }
-            for (heap, source) in (start..).zip(part) {
-                let index = mask.source_index(heap, source ^ value);
-                if index < first_cold {
-                    exclusions.push(Exclusion { heap, index });
+        let mut step = [0; STEP];
+        for (at, (index, source)) in step.iter_mut().zip(sources).enumerate() {
+            // Only the heap's parity matters, and a byte of it compiles to vectors.
+            *index = mask.source_index(u64::from((first as u8 ^ at as u8) | 2), source ^ value);
+        }
+        planes.resize(grid.planes(), [0; STEP]);
+        for (least, planes) in (0..).step_by(8 * PLANES_PER_BYTE).zip(planes.chunks_mut(PLANES_PER_BYTE)) {
+            let indices = bytes_from(&step, least);
+            for (plane, set) in (0..).zip(planes) {
+                for lane in (0..STEP).step_by(S::BYTES) {
+                    let excluded = simd.one_hot(simd.load(&indices[lane..]), plane);
+                    simd.store(simd.or(simd.load(&set[lane..]), excluded), &mut set[lane..]);
                 }
             }
         }

@@ -43,6 +43,9 @@ pub const OPEN: Index = 0x7FFF;
 /// Set in the index of a heap that the short taps alone might have given a lower value.
 const SUSPECT: Index = 0x8000;
 
+/// The planes whose indices one byte can tell apart, with one byte to spare for all others.
+const PLANES_PER_BYTE: usize = 31;
+
 /// Each index less `first`, or 255 if it is below that or does not fit.
 #[inline(always)]
 fn bytes_from(step: &Step, first: Index) -> [u8; STEP] {

@@ -9,14 +9,12 @@
 use std::ops::Range;
 
 use super::pairs::{FARTHEST, Load};
-use super::{BLOCK, STEP, Step, bytes_from};
+use super::{BLOCK, PLANES_PER_BYTE, STEP, Step, bytes_from};
 use crate::sieve::kernel::{Aligned, Simd, WIDEST};
 use crate::sieve::mask::Index;
 
 /// The rows move back once they have come as far as their whole length, or this far.
 const MIN_SPAN: usize = 8 * BLOCK;
-/// The planes whose indices one byte can tell apart, with one byte to spare for all others.
-const PLANES_PER_BYTE: usize = 31;
 
 pub struct Sources {
     bytes: Aligned,

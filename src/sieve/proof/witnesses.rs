@@ -174,6 +174,11 @@ fn cover<S: Simd>(simd: S, rows: &Rows, rare: Pair, pool: &[Witness], pause: Pau
             tried.push((gain(&covered, hits(at)), at));
         }
     }
+    // Where values are many, each witness covers little and the places run out. The rest of the pool follows by rank.
+    if places == MAX_WITNESSES {
+        queue.extend(tried.into_iter().map(|(gain, at)| ranked(gain, open, at)));
+        chosen.extend(std::iter::from_fn(|| queue.pop()).map(|rank| pool[rank as u32 as usize]));
+    }
     Ok(chosen)
 }
 
