@@ -1,4 +1,4 @@
-//! Condition 2 for one heap, by marking the values that many of its moves reach. It serves games whose values or rare
+//! Condition 2 for a few heaps, by marking the values that many of their moves reach. It serves games whose values or rare
 //! heaps are too many for the rows.
 
 use multiversion::multiversion;
@@ -15,40 +15,43 @@ const STEP: u64 = 40_507;
 /// With no more values unmarked, it is quicker to look for each.
 const FEW: usize = 160;
 
-/// A mark for each value that two heaps can have together.
-#[derive(Default)]
-pub struct Marks(Vec<bool>);
+/// The heaps whose splits with a rare part are marked together, since their other parts are neighbours.
+pub const TOGETHER: usize = 8;
+
+pub struct Marks {
+    /// For each value that two heaps can have together, and then for all higher ones: a mark for each of the heaps.
+    by_rare_parts: Vec<[bool; TOGETHER]>,
+    first: u64,
+}
 
 impl Marks {
-    /// The values below a heap's own to which it may have no move, as far as one that surely has none. No earlier
-    /// heap has a value above `largest`.
-    pub fn unsettled<V: Value>(
-        &mut self,
-        moves: &Moves<V>,
-        window: &Window<V>,
-        heap: u64,
-        largest: Nimber,
-    ) -> Result<Vec<Nimber>> {
-        self.0.resize((largest as usize + 1).next_power_of_two(), false);
-        let (marked, own) = (&mut self.0[..], window.value(heap)?);
-        let below = marked.len().min(own as usize);
-        marked[..below].fill(false);
-        let mut options = [0; ROUND as usize];
-        if let Some(space) = moves.sparse_space {
-            for rest in moves.rests(heap, Leaves::TwoHeaps) {
-                let reach = rest.min(window.depth());
-                let earlier = window.values(rest - reach..rest)?;
-                for unequal in [1..reach.min(rest.div_ceil(2)), reach.min(rest / 2 + 1)..reach] {
-                    for parts in space.rare_in(unequal.start.min(unequal.end)..unequal.end).chunks(ROUND as usize) {
-                        for (option, &(part, value)) in options.iter_mut().zip(parts) {
-                            *option = value ^ earlier[(reach - part) as usize].into();
-                        }
-                        mark(marked, &options[..parts.len()]);
+    /// For the `TOGETHER` heaps before `end`. No heap before the last of them has a value above `largest`.
+    pub fn new<V: Value>(moves: &Moves<V>, window: &Window<V>, end: u64, largest: Nimber) -> Result<Self> {
+        let (first, bound) = (end.saturating_sub(TOGETHER as u64), (largest as usize + 1).next_power_of_two());
+        let mut marks = vec![[false; TOGETHER]; bound + 1];
+        let Some(space) = moves.sparse_space else { return Ok(Self { by_rare_parts: marks, first }) };
+        for rest in moves.rests(first, Leaves::TwoHeaps) {
+            let (reach, past_last) = (rest.min(window.depth()), rest + TOGETHER as u64);
+            let earlier = window.values(rest - reach..past_last)?;
+            for unequal in [1..reach.min(rest.div_ceil(2)), reach.min(past_last.div_ceil(2))..reach] {
+                for &(part, value) in space.rare_in(unequal) {
+                    let others: [V; TOGETHER] = *earlier[(reach - part) as usize..].first_chunk().expect("it is read");
+                    for (nth, other) in others.into_iter().enumerate() {
+                        marks[bound.min((value ^ other.into()) as usize)][nth] = true;
                     }
                 }
             }
         }
+        Ok(Self { by_rare_parts: marks, first })
+    }
 
+    /// The values below a heap's own to which it may have no move, as far as one that surely has none.
+    pub fn unsettled<V: Value>(&self, moves: &Moves<V>, window: &Window<V>, heap: u64) -> Result<Vec<Nimber>> {
+        let (own, bound) = (window.value(heap)?, self.by_rare_parts.len() - 1);
+        let below = bound.min(own as usize);
+        let marked =
+            &mut Vec::from_iter(self.by_rare_parts[..bound].iter().map(|marks| marks[(heap - self.first) as usize]));
+        let mut options = [0; ROUND as usize];
         let rounds = moves.all_smaller_parts(heap).end.min(window.depth()).div_ceil(ROUND);
         for first in (0..rounds).map(|round| 1 + round * STEP % rounds * ROUND) {
             if count_unmarked(&marked[..below]) <= FEW {
@@ -60,7 +63,7 @@ impl Marks {
                 mark(marked, &options[..smaller.len()]);
             }
         }
-        let values = 0..own.min(marked.len() as Nimber + 1);
+        let values = 0..own.min(bound as Nimber + 1);
         Ok(values.filter(|&value| marked.get(value as usize) != Some(&true)).collect())
     }
 }

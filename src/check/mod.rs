@@ -142,12 +142,15 @@ fn first_without_smaller_value<V: Value>(
     if all_have_rows && values.len() >= MIN_HEAPS_FOR_ROWS && rare <= MAX_RARE_FOR_ROWS {
         return first_without_smaller_value_by_rows(moves, window, heaps);
     }
-    let mut marks = Marks::default();
     for together in cut_at_multiples(heaps, SLICED_TOGETHER) {
-        let mut slices = None;
+        let (mut slices, mut marks) = (None, None);
         for heap in together.clone() {
             cancel::check()?;
-            let mut values = marks.unsettled(moves, window, heap, claims.largest_before(heap))?;
+            if (heap - together.start).is_multiple_of(marks::TOGETHER as u64) {
+                let end = together.end.min(heap + marks::TOGETHER as u64);
+                marks = Some(Marks::new(moves, window, end, claims.largest_before(end - 1))?);
+            }
+            let mut values = marks.as_ref().expect("the first heap has made them").unsettled(moves, window, heap)?;
             if values.len() > slices::FEW && !moves.all_smaller_parts(heap).is_empty() {
                 let slices = match &slices {
                     Some(slices) => slices,

@@ -213,6 +213,25 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(64))]
 
     #[test]
+    fn the_marks_settle_only_what_a_move_reaches(
+        code in "grundy|couples|[04]\\.[0-7]{1,5}",
+        values in prop::collection::vec(0..256u32, 1..60),
+        mask in 1..256u32,
+    ) {
+        let (game, end) = (code.parse().unwrap(), values.len() as u64);
+        let space = claims_of(&values, Some((mask, None))).sparse_space;
+        let read = |heaps: Range<u64>| Ok(values[heaps.start as usize..heaps.end as usize].to_vec());
+        let window = Window::<Nimber16>::new(&read, 0..end, space.as_ref()).unwrap();
+        let (moves, plain) = (Moves::new(&game, space.as_ref(), &window), Moves::new(&game, None, &window));
+        let marks = Marks::new(&moves, &window, end, 255).unwrap();
+        for heap in end.saturating_sub(marks::TOGETHER as u64)..end {
+            let unsettled = marks.unsettled(&moves, &window, heap).unwrap();
+            let mut settled = (0..values[heap as usize]).filter(|value| !unsettled.contains(value));
+            prop_assert!(settled.all(|value| plain.reach(heap, value).unwrap()));
+        }
+    }
+
+    #[test]
     fn any_game_passes_under_any_mask_until_a_value_is_changed(
         code in "grundy|couples|[04]\\.[0-7]{1,5}(111…)?",
         mask in proptest::option::of(1..64u32),

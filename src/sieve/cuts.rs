@@ -30,7 +30,7 @@ const JITTER: f64 = 0.005;
 const TASK_SLICE: f64 = 150e3;
 /// Such a band is given this many times the tasks that it has time for, so that it never runs out. The stages do the
 /// rest, which evens out any error in the costs.
-const OVERBOOKING: f64 = 1.2;
+const OVERBOOKING: f64 = 1.4;
 
 /// For a forecast by a single worker, which has no link to measure.
 const LINK_IN_A_NODE: LinkCosts = LinkCosts { delay: 1000.0, overhead: 200.0 };

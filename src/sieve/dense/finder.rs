@@ -62,6 +62,13 @@ impl Finder {
         Self { kernel, rare, mask, common, others, seekers, sifts }
     }
 
+    /// One that starts by sifting more splits, or fewer.
+    #[cfg(test)]
+    pub fn sifting(kernel: Kernel, to_sift: f64) -> Self {
+        let [common, others] = [(); 2].map(|()| Class { to_sift, ..Class::default() });
+        Self { common, others, ..Self::new(kernel) }
+    }
+
     /// `history` has every value so far. The game must allow the equal splits of large heaps.
     pub fn shortlists(&mut self, game: &Game, history: &History, request: &Request) -> Shortlists {
         with_simd!(self.kernel, |simd| self.find(simd, game, history, request))

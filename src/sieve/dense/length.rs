@@ -6,15 +6,18 @@ use super::MAX_PROVED;
 
 /// The length is chosen anew after this many heaps.
 const SAMPLE: usize = 2048;
-/// The share of the time that the lead's searches may take. One more proved value costs about as much.
+/// The share of the time that the lead's searches may take. If it makes shortlists too, one more proved value costs about
+/// as much. If not, it need only keep up.
 const MAX_SEARCHING: f64 = 0.08;
-/// Each proved value makes them several times fewer.
-const MIN_SEARCHING: f64 = MAX_SEARCHING / 4.0;
+const MAX_SEARCHING_IF_FREE: f64 = 0.3;
+/// Each proved value makes them about this many times fewer.
+const FEWER: f64 = 3.0;
 /// What is remembered of a shorter list fades by this with each sample, so that it is tried again in the end.
 const FADING: f64 = 0.95;
 
 pub struct ListLength {
     pub proved: usize,
+    max_searching: f64,
     /// The share that the searches took when the lists were last one shorter.
     searching_when_shorter: f64,
     /// Of the sample under way.
@@ -24,9 +27,10 @@ pub struct ListLength {
 }
 
 impl ListLength {
-    pub fn new(workers: usize, now: Duration) -> Self {
+    pub fn new(workers: usize, lead_makes_lists: bool, now: Duration) -> Self {
         Self {
             proved: (workers.ilog2() as usize).clamp(1, MAX_PROVED),
+            max_searching: if lead_makes_lists { MAX_SEARCHING } else { MAX_SEARCHING_IF_FREE },
             searching_when_shorter: 0.0,
             searching: Duration::ZERO,
             began: now,
@@ -43,9 +47,9 @@ impl ListLength {
         }
         let searching = self.searching.div_duration_f64(now - self.began);
         self.searching_when_shorter *= FADING;
-        if searching > MAX_SEARCHING {
+        if searching > self.max_searching {
             (self.proved, self.searching_when_shorter) = (MAX_PROVED.min(self.proved + 1), searching);
-        } else if searching < MIN_SEARCHING && self.searching_when_shorter < MAX_SEARCHING {
+        } else if self.searching_when_shorter.max(FEWER * searching) < self.max_searching {
             self.proved = (self.proved - 1).max(1);
         }
         (self.began, self.heaps, self.searching) = (now, 0, Duration::ZERO);
@@ -58,7 +62,7 @@ mod tests {
 
     #[test]
     fn lists_grow_while_the_lead_has_to_search_and_shrink_when_it_does_not() {
-        let mut length = ListLength::new(2, Duration::ZERO);
+        let mut length = ListLength::new(2, true, Duration::ZERO);
         (1..20).for_each(|now| length.record(SAMPLE, Duration::from_millis(500), Duration::from_secs(now)));
         assert_eq!(length.proved, MAX_PROVED);
         (20..80).for_each(|now| length.record(SAMPLE, Duration::from_millis(1), Duration::from_secs(now)));

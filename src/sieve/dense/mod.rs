@@ -37,7 +37,7 @@ pub const FIRST_SHORTLISTED: u64 = 1 << 13;
 const LONGEST_GROUP: Duration = Duration::from_millis(600);
 const MIN_GROUP: usize = 16;
 /// The most values of a list that are proved.
-const MAX_PROVED: usize = 8;
+const MAX_PROVED: usize = 12;
 
 /// The shortlists that a worker is to make.
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,6 +8,8 @@ use crate::sieve::kernel::{Simd, WIDEST, ones};
 
 /// The vectors whose lanes share one bit for their hits.
 const FOLDED: usize = 4;
+/// For a heap that is done.
+const NEVER: usize = usize::MAX;
 
 /// Sweeps the splits for values that take `P` bytes. Returns the ticks of all heaps together.
 pub fn sweep<S: Simd, const P: usize, const RIDERS: bool>(
@@ -45,7 +47,7 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
     fn new(simd: S, code: Code<S>, goal: Goal<'a>, seekers: &'a mut [Seeker]) -> Self {
         let bytes = GROUP * RUN / FOLDED / 8 + WIDEST;
         let (hits, places) = (vec![0; bytes], vec![0; bytes]);
-        let (seeking, due, offsets) = ([0; _], [0; _], [0; _]);
+        let (seeking, due, offsets) = ([0; _], [NEVER; _], [0; _]);
         Self { simd, code, goal, seekers, tick: 0, seeking, due, next_due: 0, hits, offsets, places }
     }
 
@@ -53,6 +55,7 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
     fn run(mut self, splits: &Splits) -> usize {
         for (offset, seeker) in self.seekers.iter_mut().enumerate() {
             seeker.begin(self.code, &self.goal);
+            self.due[offset] = 0;
             self.seeking[offset / S::BYTES] |= 1 << (offset % S::BYTES);
         }
         let (mut planes, mut ticks): ([Parts<u8>; P], _) = (std::array::from_fn(|_| Parts::new()), 0);
@@ -93,13 +96,13 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
     #[inline(always)]
     fn review(&mut self) -> usize {
         if self.next_due <= self.tick {
-            self.next_due = usize::MAX;
+            self.next_due = NEVER;
             for (first, seeking) in (0..GROUP).step_by(S::BYTES).zip(&mut self.seeking) {
                 for offset in ones(*seeking).map(|nth| first + nth) {
                     if self.due[offset] <= self.tick {
                         let due = self.seekers[offset].review(self.code, &self.goal, self.tick);
                         *seeking ^= u64::from(due.is_none()) << (offset - first);
-                        self.due[offset] = due.unwrap_or(usize::MAX);
+                        self.due[offset] = due.unwrap_or(NEVER);
                     }
                     self.next_due = self.next_due.min(self.due[offset]);
                 }
@@ -230,7 +233,7 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
         for &place in &self.places[..count] {
             let (first, mut lanes) = (8 * usize::from(place), self.hits[usize::from(place)]);
             let offset = self.offsets[first / (SPLITS / FOLDED)];
-            while lanes != 0 && self.due[offset] != usize::MAX {
+            while lanes != 0 && self.due[offset] != NEVER {
                 let (bit, seeker) =
                     (first % (SPLITS / FOLDED) + lanes.trailing_zeros() as usize, &mut self.seekers[offset]);
                 lanes &= lanes - 1;

@@ -2,6 +2,8 @@
 
 use proptest::prelude::*;
 
+use super::ranking::{Pool, Ranking};
+use super::splits::Known;
 use super::*;
 use crate::game::{Game, Leaves, naive};
 use crate::sieve::history::History;
@@ -43,17 +45,35 @@ fn history(values: &[Nimber]) -> History {
     history
 }
 
+#[test]
+fn the_best_parts_leave_fewer_values_open_than_as_many_others() {
+    let game: Game = "0.06".parse().unwrap();
+    let values = crate::compute(&game, 70_000).unwrap();
+    let (history, pool, mut ranking) = (history(&values[..60_000]), Pool::Blocks(usize::MAX), Ranking::default());
+    ranking.update(&game, &Known::new(&history), pool, &|_, _| true);
+    let left_open = |parts: &[usize]| -> usize {
+        let open_at = |heap: usize| {
+            let options = Vec::from_iter(parts.iter().map(|&part| values[part] ^ values[heap - 2 - part]));
+            (0..values[heap]).filter(|value| !options.contains(value)).count()
+        };
+        (69_900..70_000).map(open_at).sum()
+    };
+    let [best, _] = ranking.best(pool, 4000);
+    assert!(best.len() == 4000 && best.is_sorted());
+    assert!(2 * left_open(&best) < left_open(&Vec::from_iter((1..56_000).step_by(14))));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(60))]
 
     #[test]
     fn shortlists_hold_what_they_claim_and_settle_to_the_mex(
         code in "couples|[04]\\.[0-7]{0,3}[4-7](111…)?",
-        (seed, spread, largest) in (any::<u64>(), 1..700u64, prop::sample::select(vec![0, 0, 0, 1 << 12, 1 << 15, 1 << 17, 1 << 20])),
+        (seed, spread, largest) in (any::<u64>(), 1..700u64, prop::sample::select(vec![0, 0, 0, 1 << 12, 1 << 14, 1 << 15, 1 << 17, 1 << 20])),
         first in prop_oneof![8192..12_000usize, 65_400..65_700usize],
         unknown in prop_oneof![Just(0), 0..1600usize],
         count in prop_oneof![Just(GROUP), 1..=GROUP],
-        length in 1..5usize,
+        (length, to_sift) in (1..5usize, prop::sample::select(vec![0.0, 0.5, 4.0])),
         (bits, has_mask, has_parity) in (0..256u16, any::<bool>(), any::<bool>()),
     ) {
         let game: Game = code.parse().unwrap();
@@ -65,9 +85,9 @@ proptest! {
         let request = Request { heaps: first..first + count, mask: has_mask.then_some(mask), proved: length };
         let known = history(&values[..first - unknown]);
 
-        let mut finder = Finder::new(Kernel::detect());
+        let mut finder = Finder::sifting(Kernel::detect(), to_sift);
         let mut answers = vec![finder.find(WideModel, &game, &known, &request)];
-        answers.extend(Kernel::to_test().into_iter().map(|kernel| Finder::new(kernel).shortlists(&game, &known, &request)));
+        answers.extend(Kernel::to_test().into_iter().map(|kernel| Finder::sifting(kernel, to_sift).shortlists(&game, &known, &request)));
         for heap in request.heaps.clone().rev().step_by(19) {
             let [by_far, by_any] = reached(&game, &values[..first - unknown], heap, answers[0].far);
             let (before, mex) = (history(&values[..heap]), naive::next(&game, &values[..heap]));

@@ -17,6 +17,8 @@ use crate::sieve::proof::{Choice, Fit, Witnesses};
 
 /// Tasks that a worker holds at once, so that it has the next while the lead is busy.
 const MAX_IN_FLIGHT: usize = 2;
+/// The tasks that are kept for the bands, which would otherwise run out whenever a few go quickly.
+const RESERVE: usize = 4;
 /// Choosing witnesses for a new mix may take one part in this many of the workers' time.
 const CHOOSING_BUDGET: u32 = 24;
 
@@ -64,7 +66,7 @@ impl Lead<'_> {
             self.give(worker, task, true);
         }
 
-        let has_piled_up = attempt.waiting.len() > busy.len();
+        let has_piled_up = attempt.waiting.len() > busy.len() + RESERVE;
         let all_have_room = busy.iter().all(|&worker| self.in_flight[worker] < MAX_IN_FLIGHT);
         if has_piled_up && all_have_room || attempt.sieved == attempt.ordered {
             for worker in busy {

@@ -20,7 +20,7 @@ use crate::sieve::history::{CHUNK, Chunk, History, ValueSource};
 /// many, or its own heaps would be further ahead than the others'.
 const REQUESTS_IN_FLIGHT: usize = 2;
 /// With more workers than this the lead makes no shortlists, since all would wait for it meanwhile. It then
-/// answers at once, and each holds one request.
+/// answers at once, and each holds one request, of half a group: the fewer heaps are unknown, the shorter the lists.
 const MAX_WORKERS_WITH_LEAD: usize = 8;
 
 /// The lead's account of the heaps that are dispatched.
@@ -81,8 +81,8 @@ impl Lead<'_> {
         for index in 0..heaps.div_ceil(CHUNK) {
             self.announce(Broadcast::Values { chunks: vec![(index, past.chunk(index)?)], proved: heaps });
         }
-        let (own, answers, length) =
-            (VecDeque::new(), BTreeMap::new(), ListLength::new(self.workers(), self.transport.clock()));
+        let (own, answers, workers) = (VecDeque::new(), BTreeMap::new(), self.workers());
+        let length = ListLength::new(workers, workers <= MAX_WORKERS_WITH_LEAD, self.transport.clock());
         Ok(Ahead { dispatched: heaps as usize, group: dense::group_size(None), own, answers, length })
     }
 
@@ -127,13 +127,13 @@ impl Lead<'_> {
     fn dispatch_requests(&mut self, ahead: &mut Ahead, mask: Option<Mask>) {
         let (settled, workers) = (self.worker.history.len() as usize, self.workers());
         let first_worker = usize::from(workers > MAX_WORKERS_WITH_LEAD);
-        let in_flight = if first_worker == 0 { REQUESTS_IN_FLIGHT } else { 1 };
+        let (in_flight, group) = if first_worker == 0 { (REQUESTS_IN_FLIGHT, GROUP) } else { (1, GROUP / 2) };
         // Further ahead, shortlists are of less use.
-        while ahead.dispatched < settled + ((in_flight + 1) * workers * GROUP).min(settled / 4)
+        while ahead.dispatched < settled + ((in_flight + 1) * workers * group).min(settled / 4)
             && let Some(worker) = (first_worker..workers).min_by_key(|&worker| self.in_flight[worker])
             && self.in_flight[worker] < in_flight
         {
-            let heaps = ahead.dispatched..ahead.dispatched + ahead.group;
+            let heaps = ahead.dispatched..ahead.dispatched + ahead.group.min(group);
             ahead.dispatched = heaps.end;
             self.in_flight[worker] += 1;
             let request = Request { heaps, mask, proved: ahead.length.proved };

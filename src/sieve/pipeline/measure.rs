@@ -87,7 +87,7 @@ pub struct Rate {
 }
 
 impl Rate {
-    const MEMORY: Duration = Duration::from_millis(500);
+    const MEMORY: Duration = Duration::from_millis(250);
     /// A short range is mostly warming up, so the first guess counts as this much work.
     const GUESS: Duration = Duration::from_millis(20);
 
