@@ -21,6 +21,7 @@ pub const TOGETHER: usize = 8;
 pub struct Marks {
     /// For each value that two heaps can have together, and then for all higher ones: a mark for each of the heaps.
     by_rare_parts: Vec<[bool; TOGETHER]>,
+    bound: usize,
     first: u64,
 }
 
@@ -28,8 +29,8 @@ impl Marks {
     /// For the `TOGETHER` heaps before `end`. No heap before the last of them has a value above `largest`.
     pub fn new<V: Value>(moves: &Moves<V>, window: &Window<V>, end: u64, largest: Nimber) -> Result<Self> {
         let (first, bound) = (end.saturating_sub(TOGETHER as u64), (largest as usize + 1).next_power_of_two());
+        let Some(space) = moves.sparse_space else { return Ok(Self { by_rare_parts: Vec::new(), bound, first }) };
         let mut marks = vec![[false; TOGETHER]; bound + 1];
-        let Some(space) = moves.sparse_space else { return Ok(Self { by_rare_parts: marks, first }) };
         for rest in moves.rests(first, Leaves::TwoHeaps) {
             let (reach, past_last) = (rest.min(window.depth()), rest + TOGETHER as u64);
             let earlier = window.values(rest - reach..past_last)?;
@@ -42,15 +43,17 @@ impl Marks {
                 }
             }
         }
-        Ok(Self { by_rare_parts: marks, first })
+        Ok(Self { by_rare_parts: marks, bound, first })
     }
 
     /// The values below a heap's own to which it may have no move, as far as one that surely has none.
     pub fn unsettled<V: Value>(&self, moves: &Moves<V>, window: &Window<V>, heap: u64) -> Result<Vec<Nimber>> {
-        let (own, bound) = (window.value(heap)?, self.by_rare_parts.len() - 1);
+        let (own, bound) = (window.value(heap)?, self.bound);
         let below = bound.min(own as usize);
-        let marked =
-            &mut Vec::from_iter(self.by_rare_parts[..bound].iter().map(|marks| marks[(heap - self.first) as usize]));
+        let marked = &mut vec![false; bound];
+        for (marked, marks) in marked[..below].iter_mut().zip(&self.by_rare_parts) {
+            *marked = marks[(heap - self.first) as usize];
+        }
         let mut options = [0; ROUND as usize];
         let rounds = moves.all_smaller_parts(heap).end.min(window.depth()).div_ceil(ROUND);
         for first in (0..rounds).map(|round| 1 + round * STEP % rounds * ROUND) {

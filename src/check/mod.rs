@@ -143,29 +143,28 @@ fn first_without_smaller_value<V: Value>(
         return first_without_smaller_value_by_rows(moves, window, heaps);
     }
     for together in cut_at_multiples(heaps, SLICED_TOGETHER) {
-        let (mut slices, mut marks) = (None, None);
-        for heap in together.clone() {
-            cancel::check()?;
-            if (heap - together.start).is_multiple_of(marks::TOGETHER as u64) {
-                let end = together.end.min(heap + marks::TOGETHER as u64);
-                marks = Some(Marks::new(moves, window, end, claims.largest_before(end - 1))?);
-            }
-            let mut values = marks.as_ref().expect("the first heap has made them").unsettled(moves, window, heap)?;
-            if values.len() > slices::FEW && !moves.all_smaller_parts(heap).is_empty() {
-                let slices = match &slices {
-                    Some(slices) => slices,
-                    None => slices.insert(Slices::new(
-                        moves,
-                        window,
-                        together.clone(),
-                        claims.largest_before(together.end - 1),
-                    )?),
-                };
-                slices.settle(moves, heap, &mut values);
-            }
-            for value in values {
-                if !moves.reach(heap, value)? {
-                    return Ok(Some(heap));
+        let mut slices = None;
+        for few in cut_at_multiples(together.clone(), marks::TOGETHER as u64) {
+            let marks = Marks::new(moves, window, few.end, claims.largest_before(few.end - 1))?;
+            for heap in few {
+                cancel::check()?;
+                let mut values = marks.unsettled(moves, window, heap)?;
+                if values.len() > slices::FEW && !moves.all_smaller_parts(heap).is_empty() {
+                    let slices = match &slices {
+                        Some(slices) => slices,
+                        None => slices.insert(Slices::new(
+                            moves,
+                            window,
+                            together.clone(),
+                            claims.largest_before(together.end - 1),
+                        )?),
+                    };
+                    slices.settle(moves, heap, &mut values);
+                }
+                for value in values {
+                    if !moves.reach(heap, value)? {
+                        return Ok(Some(heap));
+                    }
                 }
             }
         }

@@ -41,7 +41,7 @@ const FEW_TAPS: u64 = 1 << 12;
 const FEW_LONG_TAPS: usize = 256;
 const SMALL_VALUES: Nimber = 1024;
 /// With more splits than this, `Direct` is the fastest only where values grow so fast that the nearest moves decide.
-const MANY_SPLITS: u64 = 1 << 14;
+const MANY_SPLITS: u64 = 1 << 11;
 const HEAPS_PER_VALUE: u64 = 16;
 /// With more taps times values than this, the planes are never the fastest, and are slow to try.
 const MAX_WORK_OF_PLANES: u64 = 1 << 23;

@@ -1,4 +1,4 @@
-//! Making shortlists: *sift* out the many values that the best splits reach, and *sweep* the others for those left.
+//! Making shortlists: *sift* out the many values that the best splits reach, and *sweep* for those left.
 
 use std::time::Instant;
 
@@ -17,8 +17,10 @@ use crate::sieve::kernel::{Kernel, Simd, with_simd};
 /// These are measured, and the time changes little with them.
 const SIFTED_PER_STRIKE: f64 = 200.0;
 const SIFTED_PER_LATE_TICK: f64 = 50.0;
-/// Rare values are reached so often that the best parts of this many blocks do for them.
-const BLOCKS_WITH_MASK: usize = 512;
+/// The blocks of parts that are ranked: 4 MiB and a tenth of a second of them. Rare values are reached so often that
+/// far fewer do for them.
+const MAX_BLOCKS: usize = 1 << 14;
+const BLOCKS_WITH_MASK: usize = 128;
 /// The values that a list has besides those that must be proved. With a mask, the lead finds any more cheaply.
 const UNPROVED: usize = 16;
 const UNPROVED_WITH_MASK: usize = 3;
@@ -28,7 +30,7 @@ pub struct Finder {
     pub(super) kernel: Kernel,
     pub(super) rare: RareParts,
     /// The mask that the classes are for. Only a split with a rare part reaches one of its common values. Without a
-    /// mask, there are none.
+    /// mask, no value is common.
     mask: Option<Mask>,
     common: Class,
     others: Class,
@@ -112,7 +114,7 @@ impl Finder {
         }
         self.rare.update(mask, known);
         let is_common = |heap: usize, value| mask.is_some_and(|mask| mask.is_common(heap as u64, value));
-        let (rare, any) = (Pool::Listed(&self.rare.heaps), Pool::Blocks(mask.map_or(usize::MAX, |_| BLOCKS_WITH_MASK)));
+        let (rare, any) = (Pool::Listed(&self.rare.heaps), Pool::Blocks(mask.map_or(MAX_BLOCKS, |_| BLOCKS_WITH_MASK)));
         self.common.ranking.update(game, known, rare, &is_common);
         self.others.ranking.update(game, known, any, &|heap, value| !is_common(heap, value));
 
@@ -120,6 +122,7 @@ impl Finder {
         let [mut best, other_rare] = self.common.ranking.best(rare, parts(&self.common));
         best.append(&mut self.others.ranking.best(any, parts(&self.others))[0]);
         best.sort();
+        best.dedup();
         (best, other_rare)
     }
 

@@ -18,7 +18,7 @@ const FADING: f64 = 0.95;
 pub struct ListLength {
     pub proved: usize,
     max_searching: f64,
-    /// The share that the searches took when the lists were last one shorter.
+    /// The share that the searches took when they last made the lists longer.
     searching_when_shorter: f64,
     /// Of the sample under way.
     began: Duration,
@@ -27,13 +27,13 @@ pub struct ListLength {
 }
 
 impl ListLength {
-    pub fn new(workers: usize, lead_makes_lists: bool, now: Duration) -> Self {
+    pub fn new(workers: usize, lead_makes_lists: bool) -> Self {
         Self {
-            proved: (workers.ilog2() as usize).clamp(1, MAX_PROVED),
+            proved: MAX_PROVED.min(2 + workers.ilog2() as usize),
             max_searching: if lead_makes_lists { MAX_SEARCHING } else { MAX_SEARCHING_IF_FREE },
             searching_when_shorter: 0.0,
             searching: Duration::ZERO,
-            began: now,
+            began: Duration::ZERO,
             heaps: 0,
         }
     }
@@ -52,6 +52,10 @@ impl ListLength {
         } else if self.searching_when_shorter.max(FEWER * searching) < self.max_searching {
             self.proved = (self.proved - 1).max(1);
         }
+        self.begin_sample(now);
+    }
+
+    pub fn begin_sample(&mut self, now: Duration) {
         (self.began, self.heaps, self.searching) = (now, 0, Duration::ZERO);
     }
 }
@@ -62,7 +66,7 @@ mod tests {
 
     #[test]
     fn lists_grow_while_the_lead_has_to_search_and_shrink_when_it_does_not() {
-        let mut length = ListLength::new(2, true, Duration::ZERO);
+        let mut length = ListLength::new(2, true);
         (1..20).for_each(|now| length.record(SAMPLE, Duration::from_millis(500), Duration::from_secs(now)));
         assert_eq!(length.proved, MAX_PROVED);
         (20..80).for_each(|now| length.record(SAMPLE, Duration::from_millis(1), Duration::from_secs(now)));

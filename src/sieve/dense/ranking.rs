@@ -47,8 +47,7 @@ impl Ranking {
         if (self.heaps..self.heaps + self.heaps / 4).contains(&known.heaps) {
             return;
         }
-        let sample = Vec::from_iter((0..SAMPLES).map(|nth| known.heaps - 1 - nth * SPACING));
-        let least_rest = sample[SAMPLES - 1] - game.longest_take() as usize;
+        let least_rest = known.heaps - SAMPLES * SPACING - game.longest_take() as usize;
         let (blocks, stride) = match pool {
             Pool::Listed(parts) => (parts.partition_point(|&part| part < least_rest) / BLOCK, 0),
             Pool::Blocks(most) => {
@@ -58,19 +57,25 @@ impl Ranking {
         };
         *self = Self { order: Vec::new(), stride, heaps: known.heaps };
 
-        let step = blocks * BLOCK / COUNTED + 1;
+        if blocks == 0 {
+            return;
+        }
+        // Each heap of the sample has one take, so that the cost does not grow with their number.
+        let step = (blocks * BLOCK).div_ceil(COUNTED);
         let counted = Vec::from_iter((0..blocks * BLOCK).step_by(step).map(|place| self.part(pool, place)));
-        let weights = Vec::from_iter(sample.iter().map(|&heap| weights(game, known, heap, &counted, step, seeks)));
+        let (takes, mut sample) = (rests(game, known.heaps).count(), Vec::new());
+        for (nth, heap) in (1..=SAMPLES).map(|nth| (nth, known.heaps - nth * SPACING)) {
+            let rest = rests(game, heap).nth(nth % takes).expect("there are so many");
+            sample.push((rest, weights(known, heap, rest, &counted, step * takes, seeks)));
+        }
         for first in (0..blocks * BLOCK).step_by(SCORED) {
             let parts = (first..(first + SCORED).min(blocks * BLOCK)).map(|place| self.part(pool, place));
             let parts = Vec::from_iter(parts.map(|part| (part, known.value(part))));
             let mut scores = vec![0; parts.len()];
-            for (&heap, weights) in sample.iter().zip(&weights) {
-                for rest in rests(game, heap) {
-                    for (score, &(part, value)) in scores.iter_mut().zip(&parts) {
-                        let option = (value ^ known.value(rest - part)) as usize;
-                        *score += u32::from(weights[option.min(weights.len() - 1)]);
-                    }
+            for (rest, weights) in &sample {
+                for (score, &(part, value)) in scores.iter_mut().zip(&parts) {
+                    let option = (value ^ known.value(rest - part)) as usize;
+                    *score += u32::from(weights[option.min(weights.len() - 1)]);
                 }
             }
             for scores in scores.chunks(BLOCK) {
@@ -114,21 +119,19 @@ fn unranked() -> [u8; BLOCK] {
     std::array::from_fn(|place| place as u8)
 }
 
-/// What each value up to a heap's own scores, by one part in `step`. The last scores nothing.
+/// What each value up to a heap's own scores, by one of its splits in `step`. The last scores nothing.
 fn weights(
-    game: &Game,
     known: &Known,
     heap: usize,
+    rest: usize,
     parts: &[usize],
     step: usize,
     seeks: &dyn Fn(usize, Nimber) -> bool,
 ) -> Vec<u8> {
     let mex = known.value(heap);
     let mut counts = vec![0; mex as usize + 1];
-    for rest in rests(game, heap) {
-        for &part in parts {
-            counts[(known.value(part) ^ known.value(rest - part)).min(mex) as usize] += step;
-        }
+    for &part in parts {
+        counts[(known.value(part) ^ known.value(rest - part)).min(mex) as usize] += step;
     }
     let weight = |(value, count)| if value < mex && seeks(heap, value) { 255 * SCARCE / (count + SCARCE) } else { 0 };
     (0..).zip(counts).map(|scarcity| weight(scarcity) as u8).collect()

@@ -12,8 +12,8 @@ use super::{Listed, MAX_PROVED, Shortlist};
 use crate::game::Nimber;
 use crate::sieve::kernel::{MAX_SLOTS, Simd};
 
-/// The most bytes of a tag.
-const TAG_BYTES: usize = 3;
+/// The most bytes of a value.
+const MAX_BYTES: usize = 4;
 /// What an empty slot seeks.
 const NO_VALUE: Nimber = Nimber::MAX;
 
@@ -98,8 +98,8 @@ pub struct Goal<'a> {
 #[derive(Clone)]
 #[repr(C, align(64))]
 pub struct Seeker {
-    /// Byte by byte, the tag that each slot seeks. With riders, the second is the byte that has them.
-    pub tags: [[u8; MAX_SLOTS]; TAG_BYTES],
+    /// Byte by byte, the code of the value that each slot seeks.
+    pub codes: [[u8; MAX_SLOTS]; MAX_BYTES],
     sought: [Nimber; MAX_SLOTS],
     /// The first tick that each slot's value has met whole.
     since: [u32; MAX_SLOTS],
@@ -117,8 +117,18 @@ pub struct Seeker {
 
 impl Seeker {
     pub fn new() -> Self {
-        let (tags, sought, since) = ([[0; _]; _], [NO_VALUE; _], [0; _]);
-        Self { tags, sought, since, least: 0, heap: 0, open: Vec::new(), missed: SmallVec::new(), limit: 0, strikes: 0 }
+        let (codes, sought, since) = ([[0; _]; _], [NO_VALUE; _], [0; _]);
+        Self {
+            codes,
+            sought,
+            since,
+            least: 0,
+            heap: 0,
+            open: Vec::new(),
+            missed: SmallVec::new(),
+            limit: 0,
+            strikes: 0,
+        }
     }
 
     /// Takes up a heap, with every value open.
@@ -205,11 +215,9 @@ impl Seeker {
         let sought = select_unpredictable(value < self.limit, value, NO_VALUE);
         (self.sought[slot], self.since[slot]) = (sought, tick as u32);
         let tag = Code::<S>::tag(sought);
-        for (tags, byte) in self.tags.iter_mut().zip(tag.to_le_bytes()) {
-            tags[slot] = byte;
-        }
-        if code.has_riders() {
-            self.tags[1][slot] = Code::<S>::first_byte(slot as Nimber, tag);
+        let bytes = tag << 8 | Nimber::from(Code::<S>::first_byte(slot as Nimber, tag));
+        for (codes, byte) in self.codes.iter_mut().zip(bytes.to_le_bytes()) {
+            codes[slot] = byte;
         }
     }
 

@@ -82,7 +82,7 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
             }
             if !planes[0].starts.is_empty() {
                 self.meet_scattered(&planes, &mut transposed);
-            } else if const { S::ACCUMULATORS > 8 } {
+            } else if S::ACCUMULATORS > 8 && self.seekers.len() > 2 * S::BYTES {
                 self.meet_neighbours::<4>(&planes);
             } else {
                 self.meet_neighbours::<2>(&planes);
@@ -166,13 +166,13 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
         }
         let hits = &mut self.hits[row * SPLITS / FOLDED / 8..][..N * SPLITS / FOLDED / 8];
 
-        let mut tables = [[simd.table(&self.seekers[0].tags[0]); P]; N];
+        let mut tables = [[simd.table(&self.seekers[0].codes[0]); P]; N];
         let mut others = [[simd.splat(0); P]; N];
         for nth in 0..N {
             self.offsets[row + nth] = offset + nth * S::BYTES;
             let seeker = &self.seekers[(offset + nth * S::BYTES).min(self.seekers.len() - 1)];
             for byte in 0..P {
-                tables[nth][byte] = simd.table(&seeker.tags[byte.checked_sub(1).unwrap_or(1)]);
+                tables[nth][byte] = simd.table(&seeker.codes[byte]);
                 others[nth][byte] = simd.load(&other[byte][nth.saturating_sub(1) * S::BYTES..]);
             }
         }
@@ -245,7 +245,7 @@ impl<'a, S: Simd, const P: usize, const RIDERS: bool> Sweep<'a, S, P, RIDERS> {
                     let slot = usize::from(byte(0)) % S::SLOTS;
                     let riders = if RIDERS { Nimber::from(byte(0)) / S::SLOTS as Nimber } else { 0 };
                     *option = (slot, (1..P).rev().fold(riders, |tag, place| tag << 8 | Nimber::from(byte(place))));
-                    sought |= u32::from(seeker.tags[0][slot] == byte(1)) << vector;
+                    sought |= u32::from(seeker.codes[1][slot] == byte(1)) << vector;
                 }
                 while sought != 0 {
                     let (slot, tag) = options[sought.trailing_zeros() as usize % FOLDED];

@@ -63,6 +63,23 @@ fn the_best_parts_leave_fewer_values_open_than_as_many_others() {
     assert!(2 * left_open(&best) < left_open(&Vec::from_iter((1..56_000).step_by(14))));
 }
 
+#[test]
+fn one_finder_follows_a_history_that_grows_and_shrinks_under_changing_masks() {
+    let masks = [None, Some(Mask { bits: 5, heap_parity: None }), Some(Mask { bits: 3, heap_parity: None })];
+    let values = made_up(7, 30_000 + GROUP, masks[1].unwrap(), 300, 0);
+    for code in ["0.06".to_owned(), format!("0.4{}4", "0".repeat(1022))] {
+        let (game, mut finder): (Game, _) = (code.parse().unwrap(), Finder::sifting(Kernel::detect(), 0.5));
+        for (first, mask) in [(8192, 0), (9000, 1), (11_000, 1), (30_000, 1), (8192, 1), (8500, 2), (20_000, 0)] {
+            let request = Request { heaps: first..first + GROUP, mask: masks[mask], proved: 2 };
+            let answer = finder.shortlists(&game, &history(&values[..first]), &request);
+            for heap in request.heaps.step_by(17) {
+                let settled = Settler::new(&mut finder, &game, &history(&values[..heap]), masks[mask], &answer).next();
+                assert_eq!(settled, Some(naive::next(&game, &values[..heap])), "{heap}");
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(60))]
 

@@ -13,7 +13,7 @@ use super::transport::Patience;
 use crate::Result;
 use crate::game::VALUE_LIMIT;
 use crate::sieve::Mask;
-use crate::sieve::dense::{self, GROUP, ListLength, Request, Settler, Shortlists};
+use crate::sieve::dense::{self, GROUP, Request, Settler, Shortlists};
 use crate::sieve::history::{CHUNK, Chunk, History, ValueSource};
 
 /// Requests that a worker holds at once, so that it has the next while the lead makes shortlists too. The lead holds as
@@ -21,7 +21,7 @@ use crate::sieve::history::{CHUNK, Chunk, History, ValueSource};
 const REQUESTS_IN_FLIGHT: usize = 2;
 /// With more workers than this the lead makes no shortlists, since all would wait for it meanwhile. It then
 /// answers at once, and each holds one request, of half a group: the fewer heaps are unknown, the shorter the lists.
-const MAX_WORKERS_WITH_LEAD: usize = 8;
+pub const MAX_WORKERS_WITH_LEAD: usize = 8;
 
 /// The lead's account of the heaps that are dispatched.
 pub struct Ahead {
@@ -33,7 +33,6 @@ pub struct Ahead {
     own: VecDeque<Request>,
     /// The answers with heaps that are not settled yet, by their first.
     answers: BTreeMap<usize, Shortlists>,
-    length: ListLength,
 }
 
 impl Lead<'_> {
@@ -81,9 +80,10 @@ impl Lead<'_> {
         for index in 0..heaps.div_ceil(CHUNK) {
             self.announce(Broadcast::Values { chunks: vec![(index, past.chunk(index)?)], proved: heaps });
         }
-        let (own, answers, workers) = (VecDeque::new(), BTreeMap::new(), self.workers());
-        let length = ListLength::new(workers, workers <= MAX_WORKERS_WITH_LEAD, self.transport.clock());
-        Ok(Ahead { dispatched: heaps as usize, group: dense::group_size(None), own, answers, length })
+        // The time that other methods took is no part of its sample.
+        self.list_length.begin_sample(self.transport.clock());
+        let (own, answers) = Default::default();
+        Ok(Ahead { dispatched: heaps as usize, group: dense::group_size(None), own, answers })
     }
 
     fn read_shortlists(&mut self, ahead: &mut Ahead) {
@@ -109,7 +109,7 @@ impl Lead<'_> {
         let too_large = values.iter().position(|&value| value >= VALUE_LIMIT);
         values.truncate(too_large.unwrap_or(usize::MAX));
         let settled = start + values.len();
-        ahead.length.record(values.len(), settler.searching, self.transport.clock());
+        self.list_length.record(values.len(), settler.searching, self.transport.clock());
         if settled == answer.key() + answer.get().lists.len() {
             answer.remove();
         }
@@ -136,7 +136,7 @@ impl Lead<'_> {
             let heaps = ahead.dispatched..ahead.dispatched + ahead.group.min(group);
             ahead.dispatched = heaps.end;
             self.in_flight[worker] += 1;
-            let request = Request { heaps, mask, proved: ahead.length.proved };
+            let request = Request { heaps, mask, proved: self.list_length.proved };
             if worker == 0 {
                 ahead.own.push_back(request);
                 continue;

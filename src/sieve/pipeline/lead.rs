@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::attempt::Attempt;
 use super::dispatch::Choosing;
-use super::heap_by_heap::Ahead;
+use super::heap_by_heap::{Ahead, MAX_WORKERS_WITH_LEAD};
 use super::measure::{Meters, Shares};
 use super::message::{Broadcast, Message, Order, Report};
 use super::task::{StartedTask, TaskRunner};
@@ -13,6 +13,7 @@ use super::transport::{Alone, Patience, Transport};
 use super::worker::{Setup, TaskTimer, Worker};
 use crate::Result;
 use crate::game::Game;
+use crate::sieve::dense::ListLength;
 use crate::sieve::history::{History, ValueSource};
 use crate::sieve::kernel::Kernel;
 use crate::sieve::plan::Plan;
@@ -45,6 +46,7 @@ pub struct Lead<'a> {
     pub(super) attempt: Option<Attempt>,
     /// In its place, if that call went heap by heap.
     pub(super) ahead: Option<Ahead>,
+    pub(super) list_length: ListLength,
     pub(super) latest_grid: Option<Grid>,
     is_dismissed: bool,
 }
@@ -70,6 +72,7 @@ impl<'a> Lead<'a> {
             check_length: MIN_CHECKED,
             meters: Meters::start(&mut transport),
             in_flight: vec![0; transport.workers()],
+            list_length: ListLength::new(transport.workers(), transport.workers() <= MAX_WORKERS_WITH_LEAD),
             transport: Box::new(transport),
             runner: Some(TaskRunner::new(setup.clone())),
             worker: Worker::new(setup),

@@ -107,7 +107,7 @@ fn exclude<S: Simd>(simd: S, sources: &TapSources, grid: &Grid, first: u64, sets
         }
         let mut step = [0; STEP];
         for (at, (index, source)) in step.iter_mut().zip(sources).enumerate() {
-            // Only the heap's parity matters, and a byte of it compiles to vectors.
+            // Any heap of this parity but 0 will do, and one that fits a byte compiles to vectors.
             *index = mask.source_index(u64::from((first as u8 ^ at as u8) | 2), source ^ value);
         }
         planes.resize(grid.planes(), [0; STEP]);

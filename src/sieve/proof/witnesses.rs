@@ -23,10 +23,10 @@ use crate::sieve::mix::ValueMix;
 /// A third of the values in the sample get rows, within these bounds.
 const MIN_ROWS: usize = 48;
 const MAX_ROWS: usize = 192;
-/// For each rare value: the witnesses considered, those weighed for each place, and the places.
+/// For each rare value: the witnesses considered, those weighed for each place, and the places that are fitted.
 const POOL: usize = 2560;
 const SHORTLIST: usize = 12;
-const MAX_WITNESSES: usize = 384;
+const MAX_FITTED: usize = 384;
 /// With this few heaps of the sample left open, a gain is mostly luck.
 const USED_UP: u64 = 16;
 /// Other heaps will still be open then, so this many more witnesses are fitted to the sample afresh.
@@ -154,7 +154,7 @@ fn cover<S: Simd>(simd: S, rows: &Rows, rare: Pair, pool: &[Witness], pause: Pau
         }
         tried.push((gain(&covered, hits(at)), at));
     }
-    let (mut queue, mut chosen, mut places) = (BinaryHeap::new(), Vec::new(), MAX_WITNESSES);
+    let (mut queue, mut chosen, mut places) = (BinaryHeap::new(), Vec::new(), MAX_FITTED);
     while chosen.len() < places
         && let Some(best) = (0..tried.len()).max_by_key(|&at| tried[at].0)
     {
@@ -175,7 +175,7 @@ fn cover<S: Simd>(simd: S, rows: &Rows, rare: Pair, pool: &[Witness], pause: Pau
         }
     }
     // Where values are many, each witness covers little and the places run out. The rest of the pool follows by rank.
-    if places == MAX_WITNESSES {
+    if places == MAX_FITTED {
         queue.extend(tried.into_iter().map(|(gain, at)| ranked(gain, open, at)));
         chosen.extend(std::iter::from_fn(|| queue.pop()).map(|rank| pool[rank as u32 as usize]));
     }
