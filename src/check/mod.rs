@@ -101,7 +101,7 @@ fn first_fault_in_block<V: Value>(
     read: Read,
     block: Range<u64>,
 ) -> Result<Option<Fault>> {
-    let window = Window::<V>::new(read, block.clone(), claims.sparse_space.as_ref())?;
+    let window = Window::<V>::new(game, read, block.clone(), claims.sparse_space.as_ref())?;
     let moves = Moves::new(game, claims.sparse_space.as_ref(), &window);
 
     // The claims hold before a heap that contradicts them, so its own value can still be judged.

@@ -123,7 +123,7 @@ fn a_rare_heap_far_from_both_ends_counts_at_heaps_past_2_to_the_32() {
     let planted = (12 << 22) - 1;
     claims.sparse_space.as_mut().unwrap().rare.push((planted, 0));
     let read = |heaps: Range<u64>| Ok(heaps.map(|heap| if heap == planted { 0 } else { kayles(heap) }).collect());
-    let window = Window::<Nimber16>::new(&read, heaps.clone(), claims.sparse_space.as_ref()).unwrap();
+    let window = Window::<Nimber16>::new(&game, &read, heaps.clone(), claims.sparse_space.as_ref()).unwrap();
     let moves = Moves::new(&game, claims.sparse_space.as_ref(), &window);
     assert_eq!(first_with_own_value(&moves, &window, heaps.clone()).unwrap(), Some(heaps.start));
 }
@@ -165,7 +165,7 @@ fn the_rows_settle_only_what_a_move_reaches_and_leave_little() {
     let raised: Vec<_> =
         GRUNDY[heaps.start as usize..heaps.end as usize].iter().map(|value| 200.min(value + 9)).collect();
     let read = |heaps: Range<u64>| Ok(GRUNDY[heaps.start as usize..heaps.end as usize].to_vec());
-    let window = Window::<Nimber16>::new(&read, heaps.clone(), None).unwrap();
+    let window = Window::<Nimber16>::new(&game, &read, heaps.clone(), None).unwrap();
     let rows = Rows::new(&game, &window, heaps.clone()).unwrap();
     let unsettled: std::collections::BTreeSet<_> = rows.unsettled(heaps.start, &raised).collect();
     let moves = Moves::new(&game, None, &window);
@@ -183,7 +183,7 @@ fn the_slices_settle_only_what_a_move_reaches_and_leave_little() {
     let values = crate::compute(&game, heaps.end).unwrap();
     let read = |heaps: Range<u64>| Ok(values[heaps.start as usize..heaps.end as usize].to_vec());
     let (window, largest) =
-        (Window::<Nimber16>::new(&read, heaps.clone(), None).unwrap(), *values.iter().max().unwrap());
+        (Window::<Nimber16>::new(&game, &read, heaps.clone(), None).unwrap(), *values.iter().max().unwrap());
     let moves = Moves::new(&game, None, &window);
     let slices = Slices::new(&moves, &window, heaps.clone(), largest).unwrap();
     for heap in heaps {
@@ -221,7 +221,7 @@ proptest! {
         let (game, end) = (code.parse().unwrap(), values.len() as u64);
         let space = claims_of(&values, Some((mask, None))).sparse_space;
         let read = |heaps: Range<u64>| Ok(values[heaps.start as usize..heaps.end as usize].to_vec());
-        let window = Window::<Nimber16>::new(&read, 0..end, space.as_ref()).unwrap();
+        let window = Window::<Nimber16>::new(&game, &read, 0..end, space.as_ref()).unwrap();
         let (moves, plain) = (Moves::new(&game, space.as_ref(), &window), Moves::new(&game, None, &window));
         let marks = Marks::new(&moves, &window, end, 255).unwrap();
         for heap in end.saturating_sub(marks::TOGETHER as u64)..end {

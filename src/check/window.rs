@@ -5,7 +5,7 @@ use std::ops::{BitXor, Range};
 
 use super::SparseSpace;
 use crate::Result;
-use crate::game::{Nimber, Nimber16};
+use crate::game::{Game, Leaves, Nimber, Nimber16};
 use crate::ranges::cut_at_multiples;
 
 /// Gives the stored values of a range of heaps.
@@ -51,12 +51,13 @@ pub struct Window<'a, V> {
 }
 
 impl<'a, V: Value> Window<'a, V> {
-    pub fn new(read: Read<'a>, block: Range<u64>, sparse_space: Option<&SparseSpace>) -> Result<Self> {
+    pub fn new(game: &Game, read: Read<'a>, block: Range<u64>, sparse_space: Option<&SparseSpace>) -> Result<Self> {
         let depth = match sparse_space {
             Some(space) => {
                 let last_rare = space.rare_in(0..MAX_DEPTH.min(block.end)).last();
                 last_rare.map_or(0, |&(heap, _)| heap + 1).next_multiple_of(MIN_DEPTH).max(MIN_DEPTH)
             }
+            None if game.takes(Leaves::TwoHeaps).next().is_none() => MIN_DEPTH,
             None => MAX_DEPTH,
         };
         let latest_start = block.start.saturating_sub(depth);
