@@ -10,6 +10,10 @@ use super::mix::ValueMix;
 use super::planes::{BLOCK, END_OF_LAGS, Grid, MAX_PLANES, STEP, Tile, run_for};
 use super::taps::Tap;
 
+/// Longer taps lie further apart, so fewer pair up and their sources are further from the cache. From a typical lag, each
+/// octave adds or saves this share of a load, for an octave or two.
+const TYPICAL_LAG: f64 = 6144.0;
+const PER_OCTAVE: f64 = 0.2;
 /// For each plane of a tile: writing it as a source, and reading and clearing its exclusions.
 const PLANE: f64 = 90.0;
 /// For each heap that a stage decides.
@@ -228,7 +232,9 @@ impl<'a> Workload<'a> {
         let mut spans = Vec::new();
         for &Span { first_lag, ref counts } in &self.table.spans {
             // Starting a run of vectors costs about one more.
-            let load = 1.0 + STEP as f64 / run_for(first_lag, block) as f64;
+            let starting = STEP as f64 / run_for(first_lag, block) as f64;
+            let octaves = (first_lag as f64 / TYPICAL_LAG).log2().clamp(-1.25, 2.25);
+            let load = (1.0 + starting) * (1.0 + PER_OCTAVE * octaves);
             let mut span = SpanWork { first_lag, loads: 0.0, highest_source: 0 };
             for (xor, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
                 span.loads += f64::from(count) * (load * loaded[xor] + PUSH * pushes[xor]);
